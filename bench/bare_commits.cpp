@@ -29,7 +29,6 @@ class BareStore {
     write_private_file(file_, "").value();
     connection = std::make_unique<store::SqliteConnection>(file_, wall_clock);
     connection->use_wal();
-    connection->execute("PRAGMA synchronous = FULL");
     store::migrate(*connection).value();
   }
   ~BareStore() {

@@ -92,6 +92,24 @@ void Call::begin(const Route& route, std::string subject, net::Pairs query, std:
       [](Call& call, std::shared_ptr<const Principal> who) { call.admit(std::move(who)); });
 }
 
+// They run together once this thread has taken up the other calls that are ready. So the busier it is, the more share a
+// snapshot, and that is still taken after each of them arrived.
+gate::Gate::Reads& Call::reads_of_this_turn() {
+  struct Turn {
+    gate::Gate& gate;
+    gate::Gate::Reads reads;
+  };
+  thread_local std::weak_ptr<Turn> current;
+  if (const auto turn = current.lock(); turn && &turn->gate == &services.gate) return turn->reads;
+  const auto turn = std::make_shared<Turn>(services.gate);
+  current = turn;
+  exchange->post([turn] {
+    current.reset();
+    turn->gate.run(std::move(turn->reads));
+  });
+  return turn->reads;
+}
+
 void Call::admit_anyone() {
   caller_ = gate::Caller::system();
   const bool is_page_load =

@@ -53,13 +53,13 @@ class Call : public std::enable_shared_from_this<Call> {
   // Runs the use case. Once it has committed or failed, `then(call, result)` runs on the connection's thread.
   template <class UseCase, class Then>
   void attempt(gate::Access access, UseCase use_case, Then then) {
-    services.gate.run(access, *caller_, std::move(use_case),
-                      [self = shared_from_this(), then = std::move(then)](auto answer) mutable {
-                        net::Exchange& connection = *self->exchange;
-                        connection.post([self, then = std::move(then), answer = std::move(answer)]() mutable {
-                          then(*self, std::move(answer));
-                        });
-                      });
+    auto done = [self = shared_from_this(), then = std::move(then)](auto answer) mutable {
+      net::Exchange& connection = *self->exchange;
+      connection.post(
+          [self, then = std::move(then), answer = std::move(answer)]() mutable { then(*self, std::move(answer)); });
+    };
+    if (access == gate::Access::write) return services.gate.run(access, *caller_, std::move(use_case), std::move(done));
+    services.gate.add_to(reads_of_this_turn(), *caller_, std::move(use_case), std::move(done));
   }
 
   // The same, but an error is sent, and `then` gets only a value.
@@ -85,6 +85,7 @@ class Call : public std::enable_shared_from_this<Call> {
   void refuse(Error error);
 
  private:
+  [[nodiscard]] gate::Gate::Reads& reads_of_this_turn();
   void admit_anyone();
   [[nodiscard]] Result<gate::Caller> identify();
   void admit(std::shared_ptr<const approval::Principal> principal);

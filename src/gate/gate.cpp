@@ -16,7 +16,7 @@ void Gate::follow_other_nodes() {
   });
 }
 
-void Gate::submit(Access access, const Caller& caller, std::shared_ptr<Task> task) {
+store::Database::Errand Gate::errand_of(Access access, const Caller& caller, std::shared_ptr<Task> task) {
   auto job = [this, access, caller, task](store::Transaction& transaction) {
     auto config = config_.current(transaction);
     const approval::Principal* who =
@@ -44,6 +44,11 @@ void Gate::submit(Access access, const Caller& caller, std::shared_ptr<Task> tas
     for (const Tally& tally : task->tallies) settings_.count(tally);
     task->finish({});
   };
+  return {.job = std::move(job), .done = std::move(done)};
+}
+
+void Gate::submit(Access access, const Caller& caller, std::shared_ptr<Task> task) {
+  auto [job, done] = errand_of(access, caller, std::move(task));
   if (access == Access::write) {
     database_->write(std::move(job), std::move(done));
   } else {

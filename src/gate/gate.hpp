@@ -64,18 +64,7 @@ class Gate {
   // `done` gets the use case's result only after the commit, on any thread. `use_case` may run more than once.
   template <class UseCase, class Done>
   void run(Access access, const Caller& caller, UseCase use_case, Done done) {
-    using Answer = std::invoke_result_t<const UseCase&, Work&>;
-    struct Bound final : Task {
-      Bound(UseCase&& job, Done&& then) : use_case(std::move(job)), done(std::move(then)) {}
-      void perform(Work& work) override { answer.emplace(std::as_const(use_case)(work)); }
-      void finish(Result<> committed) override {
-        done(committed ? *std::move(answer) : Answer(std::unexpected(std::move(committed).error())));
-      }
-      UseCase use_case;
-      Done done;
-      std::optional<Answer> answer;
-    };
-    submit(access, caller, std::make_shared<Bound>(std::move(use_case), std::move(done)));
+    submit(access, caller, task_of(std::move(use_case), std::move(done)));
   }
 
   // The same, waiting for the result.
@@ -87,6 +76,18 @@ class Gate {
         [promise = std::move(promise)](Answer result) mutable { promise.set_value(std::move(result)); });
     return answer.get();
   }
+
+  // Reads that may share one snapshot, which is taken only when they are run.
+  class Reads {
+    friend Gate;
+    std::vector<store::Database::Errand> errands_;
+  };
+
+  template <class UseCase, class Done>
+  void add_to(Reads& reads, const Caller& caller, UseCase use_case, Done done) {
+    reads.errands_.push_back(errand_of(Access::read, caller, task_of(std::move(use_case), std::move(done))));
+  }
+  void run(Reads reads) { database_->read_together(std::move(reads.errands_)); }
 
   // Who the caller was when the store was last read, or null. Good only for routing and refusing early.
   [[nodiscard]] std::shared_ptr<const approval::Principal> recall(const Caller& caller) const;
@@ -107,6 +108,23 @@ class Gate {
     std::vector<Tally> tallies;
   };
 
+  template <class UseCase, class Done>
+  static std::shared_ptr<Task> task_of(UseCase use_case, Done done) {
+    using Answer = std::invoke_result_t<const UseCase&, Work&>;
+    struct Bound final : Task {
+      Bound(UseCase&& job, Done&& then) : use_case(std::move(job)), done(std::move(then)) {}
+      void perform(Work& work) override { answer.emplace(std::as_const(use_case)(work)); }
+      void finish(Result<> committed) override {
+        done(committed ? *std::move(answer) : Answer(std::unexpected(std::move(committed).error())));
+      }
+      UseCase use_case;
+      Done done;
+      std::optional<Answer> answer;
+    };
+    return std::make_shared<Bound>(std::move(use_case), std::move(done));
+  }
+
+  store::Database::Errand errand_of(Access access, const Caller& caller, std::shared_ptr<Task> task);
   void submit(Access access, const Caller& caller, std::shared_ptr<Task> task);
 
   Settings settings_;

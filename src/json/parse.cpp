@@ -77,6 +77,7 @@ class Builder {
   }
 
   std::string finish(Piece last) {
+    if (held_.empty()) return last;
     hold(last);
     return std::exchange(held_, {});
   }

@@ -14,6 +14,7 @@
 
 #include "base/text.hpp"
 #include "net/connection.hpp"
+#include "net/loop_mailbox.hpp"
 #include "net/socket_stream.hpp"
 #include "net/tls.hpp"
 
@@ -70,29 +71,9 @@ Error cannot_listen(std::string_view listen, error_code problem) {
   return {Code::unavailable, fmt::format("cannot listen on {} ({})", in_quotes(listen), problem.message()), remedy, {}};
 }
 
-class LoopMailbox final : public Mailbox {
- public:
-  explicit LoopMailbox(asio::io_context& io) : io_(&io) {}
-
-  void post(std::move_only_function<void()> task) override {
-    const std::lock_guard lock(mutex_);
-    if (io_ != nullptr) asio::post(*io_, std::move(task));
-  }
-
-  void close() {
-    const std::lock_guard lock(mutex_);
-    io_ = nullptr;
-  }
-
- private:
-  std::recursive_mutex mutex_;  // A task that fails to queue may, in dying, drop an exchange that posts.
-  asio::io_context* io_;
-};
-
 // One thread, its event loop and the connections on it.
 struct Worker {
-  // A first timer makes the loop open its own descriptors now, while there are some to be had.
-  Worker() { const Timer first(io); }
+  explicit Worker(const Service& service) : mailbox(std::make_shared<LoopMailbox>(io, service)) {}
 
   void run(const Service& service) {
     // OpenSSL writes to sockets without MSG_NOSIGNAL.
@@ -112,7 +93,7 @@ struct Worker {
   }
 
   asio::io_context io{1};
-  std::shared_ptr<LoopMailbox> mailbox = std::make_shared<LoopMailbox>(io);
+  std::shared_ptr<LoopMailbox> mailbox;
   std::unordered_set<std::shared_ptr<Connection>> connections;
   std::thread thread;
 };
@@ -137,7 +118,8 @@ class AsioServer final : public Server {
 
   // Throws Asio's errors.
   void serve(const Address& address) {
-    std::generate_n(std::back_inserter(workers_), service_.options.threads, std::make_unique<Worker>);
+    std::generate_n(std::back_inserter(workers_), service_.options.threads,
+                    [this] { return std::make_unique<Worker>(service_); });
     acceptor_.emplace(workers_.front()->io, address.endpoint, /*reuse_addr=*/true);
     accept_retry_.emplace(workers_.front()->io);
     url_ = fmt::format("{}://{}:{}", tls_ ? "https" : "http", address.host, acceptor_->local_endpoint().port());
@@ -164,13 +146,11 @@ class AsioServer final : public Server {
 
  private:
   void halt() {
-    for (const auto& worker : workers_) {
-      worker->mailbox->close();
-      worker->io.stop();
-    }
+    for (const auto& worker : workers_) worker->io.stop();
     for (const auto& worker : workers_) {
       if (worker->thread.joinable()) worker->thread.join();
     }
+    for (const auto& worker : workers_) worker->mailbox->close();
     acceptor_.reset();
     accept_retry_.reset();
     // In order, because an accept left in the first loop refers to another loop.

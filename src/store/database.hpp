@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "base/result.hpp"
 #include "base/time.hpp"
@@ -135,6 +136,11 @@ class Database {
   // there too, but nothing may be allowed.
   using Done = std::move_only_function<void(Result<>)>;
 
+  struct Errand {
+    Job job;
+    Done done;
+  };
+
   // Called on any thread. Nothing means that some news may have been missed.
   using Hear = std::function<void(std::optional<std::string_view> news)>;
 
@@ -144,6 +150,10 @@ class Database {
   virtual void write(Job job, Done done) = 0;
   // The job sees one snapshot, which holds every write that was answered before this call.
   virtual void read(Job job, Done done) = 0;
+  // The same for each, though they may share the snapshot.
+  virtual void read_together(std::vector<Errand> reads) {
+    for (auto& [job, done] : reads) read(std::move(job), std::move(done));
+  }
   // Passes on what the other nodes announce, where there can be any. At most once.
   virtual void listen(Hear /*hear*/) {}  // NOLINT(performance-unnecessary-value-param)
 

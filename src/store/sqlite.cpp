@@ -50,7 +50,13 @@ class SqliteDatabase final : public Database {
       : file_(std::move(file)),
         clock_(std::move(clock)),
         writer_(std::move(writer)),
-        thread_([this](const std::stop_token& stop) { commit_until(stop); }) {}
+        thread_([this] { commit_until_closed(); }) {}
+
+  ~SqliteDatabase() override {
+    const std::scoped_lock guard(queue_mutex_);
+    is_closing_ = true;
+    queued_.notify_one();
+  }
 
   void write(Job job, Done done) override {
     {
@@ -60,19 +66,14 @@ class SqliteDatabase final : public Database {
     queued_.notify_one();
   }
 
-  void read(Job job, Done done) override {
-    Result<> result;
-    try {
-      auto reader = take_reader();
-      reader->execute("BEGIN");
-      job(*reader);
-      reader->execute("COMMIT");
-      const std::scoped_lock guard(readers_mutex_);
-      idle_readers_.push_back(std::move(reader));
-    } catch (const std::exception& problem) {
-      result = store_failed(problem);
-    }
-    done(std::move(result));
+  void read(Job job, Done done) override { done(in_snapshot(job)); }
+
+  // Taking a snapshot costs more than the whole of a small read.
+  void read_together(std::vector<Errand> reads) override {
+    const Result<> all = in_snapshot([&](Transaction& snapshot) {
+      for (const Errand& errand : reads) errand.job(snapshot);
+    });
+    for (auto& [job, done] : reads) done(all || reads.size() == 1 ? all : in_snapshot(job));
   }
 
  private:
@@ -81,6 +82,20 @@ class SqliteDatabase final : public Database {
     Done done;
     Result<> result;
   };
+
+  Result<> in_snapshot(const Job& job) {
+    try {
+      auto reader = take_reader();
+      reader->execute("BEGIN");
+      job(*reader);
+      reader->execute("COMMIT");
+      const std::scoped_lock guard(readers_mutex_);
+      idle_readers_.push_back(std::move(reader));
+      return {};
+    } catch (const std::exception& problem) {
+      return store_failed(problem);
+    }
+  }
 
   std::unique_ptr<SqliteConnection> take_reader() {
     if (const std::scoped_lock guard(readers_mutex_); !idle_readers_.empty()) {
@@ -94,9 +109,10 @@ class SqliteDatabase final : public Database {
   }
 
   // False only once the database is closing and the queue has drained.
-  bool await_work(const std::stop_token& stop) {
+  bool await_work() {
     std::unique_lock guard(queue_mutex_);
-    return queued_.wait(guard, stop, [&] { return !queue_.empty(); });
+    queued_.wait(guard, [&] { return !queue_.empty() || is_closing_; });
+    return !queue_.empty();
   }
 
   bool take_from_queue(std::vector<Write>& group) {
@@ -107,8 +123,8 @@ class SqliteDatabase final : public Database {
     return true;
   }
 
-  void commit_until(const std::stop_token& stop) {
-    for (std::vector<Write> group; await_work(stop); group.clear()) {
+  void commit_until_closed() {
+    for (std::vector<Write> group; await_work(); group.clear()) {
       while (!try_to_commit(group)) {
       }
       for (Write& write : group) write.done(std::move(write.result));
@@ -135,7 +151,7 @@ class SqliteDatabase final : public Database {
         running = nullptr;
       }
       const auto began = Stopwatch::now();
-      writer_->execute("COMMIT");
+      writer_->commit();
       const std::scoped_lock guard(queue_mutex_);
       sizer_.note_commit(Stopwatch::now() - began, group.size() + queue_.size());
     } catch (const std::exception& problem) {
@@ -155,7 +171,7 @@ class SqliteDatabase final : public Database {
   GroupSizer sizer_;
   Checkpoints checkpoints_{[this] {
     auto copier = std::make_unique<SqliteConnection>(file_, clock_);
-    copier->execute("PRAGMA synchronous = FULL");
+    copier->use_wal();
     return copier;
   }};
 
@@ -163,8 +179,9 @@ class SqliteDatabase final : public Database {
   std::vector<std::unique_ptr<SqliteConnection>> idle_readers_;
 
   std::mutex queue_mutex_;
-  std::condition_variable_any queued_;
+  std::condition_variable queued_;
   std::deque<Write> queue_;
+  bool is_closing_ = false;
   std::jthread thread_;  // Last, so that it is joined before the rest is destroyed.
 };
 
@@ -187,7 +204,6 @@ Result<> prepare_writer(SqliteConnection& writer, bool has_log) {
   }
 
   writer.use_wal();
-  writer.execute("PRAGMA synchronous = FULL");
   // What retention erases must not linger in the file's free pages.
   writer.execute("PRAGMA secure_delete = ON");
   writer.execute("PRAGMA temp_store = MEMORY");

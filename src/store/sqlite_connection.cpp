@@ -2,10 +2,15 @@
 
 #include <sqlite3.h>
 
+#include "store/sqlite_log_writer.hpp"
+
 namespace sayso::store {
 namespace {
 
 constexpr int busy_wait_ms = 5000;
+
+// Resets the statement as it ends.
+using Running = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
 class SqliteRow final : public Row {
  public:
@@ -64,6 +69,8 @@ SqliteConnection::SqliteConnection(const std::filesystem::path& file, Clock cloc
   check(sqlite3_busy_timeout(opened, busy_wait_ms));
 }
 
+SqliteConnection::~SqliteConnection() = default;
+
 const Dialect& SqliteConnection::dialect() const {
   static constexpr Dialect sqlite{.serial_key = "INTEGER PRIMARY KEY",
                                   .integer_key = "INTEGER PRIMARY KEY",
@@ -76,8 +83,8 @@ const Dialect& SqliteConnection::dialect() const {
 }
 
 void SqliteConnection::check(int status) const {
-  if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE)
-    throw StoreFailure(sqlite3_errmsg(handle_.get()));
+  if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
+  throw StoreFailure(status == sqlite3_errcode(handle_.get()) ? sqlite3_errmsg(handle_.get()) : sqlite3_errstr(status));
 }
 
 const SqliteConnection::Statement& SqliteConnection::prepared(std::string_view sql) {
@@ -94,7 +101,7 @@ const SqliteConnection::Statement& SqliteConnection::prepared(std::string_view s
 
 void SqliteConnection::run(std::string_view sql, std::span<const Param> params, const Visitor& visit) {
   const Statement& statement = prepared(sql);
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> running(statement.handle.get(), sqlite3_reset);
+  const Running running(statement.handle.get(), sqlite3_reset);
   int slot = 0;
   for (const std::size_t param : statement.param_of_slot) check(bind(running.get(), ++slot, params[param]));
 
@@ -113,6 +120,15 @@ void SqliteConnection::use_wal() {
     if (status == SQLITE_BUSY) waited_ms += sqlite3_sleep(pause_ms);
   }
   check(status);
+  execute("PRAGMA synchronous = FULL");
+  // A file system without shared memory keeps its rollback journal.
+  if (text("PRAGMA journal_mode") == "wal") log_writer_ = std::make_unique<LogWriter>();
+}
+
+void SqliteConnection::commit() {
+  if (!log_writer_) return execute("COMMIT");
+  const Running running(prepared("COMMIT").handle.get(), sqlite3_reset);
+  check(log_writer_->commit(handle_.get(), running.get()));
 }
 
 void SqliteConnection::checkpoint_on_demand() {
@@ -123,8 +139,16 @@ void SqliteConnection::checkpoint_on_demand() {
   sqlite3_wal_hook(handle_.get(), note_size, &pages_in_log_);
 }
 
-void SqliteConnection::checkpoint() {
-  sqlite3_exec(handle_.get(), "PRAGMA wal_checkpoint(PASSIVE)", nullptr, nullptr, nullptr);
+int SqliteConnection::checkpoint() {
+  int copied = 0;
+  sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_PASSIVE, nullptr, &copied);
+  return copied;
+}
+
+void SqliteConnection::sync_database_file() {
+  sqlite3_file* file = nullptr;
+  check(sqlite3_file_control(handle_.get(), nullptr, SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file)));
+  check(file->pMethods->xSync(file, SQLITE_SYNC_NORMAL));
 }
 
 void SqliteConnection::roll_back() noexcept {

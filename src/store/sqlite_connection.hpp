@@ -13,10 +13,13 @@ struct sqlite3_stmt;
 
 namespace sayso::store {
 
+class LogWriter;
+
 // One connection and its prepared statements, for one thread at a time.
 class SqliteConnection final : public Transaction {
  public:
   SqliteConnection(const std::filesystem::path& file, Clock clock);
+  ~SqliteConnection() override;
 
   void run(std::string_view sql, std::span<const Param> params, const Visitor& visit) override;
   // A writer holds the whole database, so there is nobody else to keep out.
@@ -25,14 +28,19 @@ class SqliteConnection final : public Transaction {
   [[nodiscard]] Instant now() override { return clock_(); }
   [[nodiscard]] const Dialect& dialect() const override;
 
-  // Switches the file to write-ahead logging, waiting for any other process that is doing the same.
+  // Switches the file to write-ahead logging, waiting for any other process that is doing the same. Every commit is
+  // then synced.
   void use_wal();
+  // As "COMMIT", but quicker after `use_wal`.
+  void commit();
   // From now on nothing but `checkpoint` copies the log into the database file.
   void checkpoint_on_demand();
   // As of this connection's last commit.
   [[nodiscard]] int pages_in_log() const { return pages_in_log_; }
-  // Copies what it can without waiting for anybody.
-  void checkpoint();
+  // Copies what it can without waiting for anybody, and returns how many of the log's pages are now copied.
+  int checkpoint();
+  // A checkpoint does this itself only if no commit came meanwhile.
+  void sync_database_file();
   // Does nothing where no transaction is open, as after some failures.
   void roll_back() noexcept;
   // Closing normally folds the write-ahead log into the database file. This makes it leave both as they are.
@@ -52,6 +60,7 @@ class SqliteConnection final : public Transaction {
 
   Clock clock_;
   int pages_in_log_ = 0;
+  std::unique_ptr<LogWriter> log_writer_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::unordered_map<std::string, Statement, TextHash, std::equal_to<>> statements_;
 };
