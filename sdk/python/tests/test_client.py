@@ -174,6 +174,18 @@ def test_few_connections_stay_open_after_a_burst(relay, monkeypatch):
     assert len(relay.connections) >= 5 + 3
 
 
+def test_a_call_that_waits_costs_the_others_no_connection(gate, relay, monkeypatch):
+    monkeypatch.setattr("sayso._client._MAX_IDLE_CONNECTIONS", 1)
+    with sayso.Client() as client:
+        result = in_background(sayso.guard(lambda: "paid", name="pay", client=client))
+        eventually(lambda: any("wait=" in path for path in relay.paths), "the caller to wait")
+        for _ in range(3):
+            sayso.record_input("Hello", client=client)
+        assert len(relay.connections) == 2
+        gate.approve(the_pending(gate))
+        assert result() == "paid"
+
+
 FORKING = """
 import os, sayso
 sayso._client._MAX_IDLE_SECONDS = 3600

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import threading
 from collections.abc import Callable, Collection, Mapping
@@ -63,10 +64,19 @@ class Options:
     def waiting(self, can_pause: bool) -> Wait:
         return in_force(self.wait, can_pause)
 
+    def late_wait(self) -> Wait:
+        """Once the framework has started a tool, it is too late to pause."""
+        return "pending" if self.wait == "pending" else "block"
+
 
 def names(given: Collection[str]) -> frozenset[str]:
     """A string is a collection too, of letters."""
     return frozenset([given] if isinstance(given, str) else given)
+
+
+async def settled(value: Any) -> Any:
+    """The result of a callback that may be sync or async."""
+    return await value if inspect.isawaitable(value) else value
 
 
 _ANY_KEYWORDS = Signature(lambda **args: args)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
+from sayso._adapter import names
 from sayso._client import Client, adrive, default_client, drive
 from sayso._protocol import Steps, open_child_session
 from sayso._scope import scope, session_of
@@ -35,6 +36,4 @@ async def achild_session(
 
 
 def _opening(name: str, capabilities: Collection[str] | None, parent: str | None) -> Steps[str]:
-    # A string is a collection too, of letters, and one of them might be "*".
-    globs = [capabilities] if isinstance(capabilities, str) else capabilities
-    return open_child_session(session_of(parent), name, None if globs is None else sorted(globs))
+    return open_child_session(session_of(parent), name, None if capabilities is None else sorted(names(capabilities)))

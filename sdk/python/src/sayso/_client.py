@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import functools
-import ipaddress
 import os
 import re
 import time
 from collections.abc import AsyncGenerator
-from dataclasses import replace
 from http.client import HTTPException
 from typing import Any, TypeVar
 
 import httpx
 
 from sayso._errors import Unavailable
-from sayso._loopback import Loopback
+from sayso._loopback import Loopback, Response
 from sayso._protocol import Lost, Reply, Send, Sleep, Steps
+from sayso._url import DEFAULT_URL, checked_url, is_loopback
 
 T = TypeVar("T")
 
-_DEFAULT_URL = "http://127.0.0.1:7797"
 _TOKEN = re.compile(r"[!-~]+")
 _MAX_IDLE_CONNECTIONS = 20
 _MAX_IDLE_SECONDS = 5  # The gate hangs up on an idle connection, by default after 30.
@@ -34,7 +32,7 @@ class Client:
     """
 
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 10) -> None:
-        self._url = _checked_url(url or os.environ.get("SAYSO_URL") or _DEFAULT_URL)
+        self._url = checked_url(url or os.environ.get("SAYSO_URL") or DEFAULT_URL)
         self._token = (os.environ.get("SAYSO_TOKEN", "") if token is None else token).strip()
         if not _TOKEN.fullmatch(self._token):
             raise ValueError("the token is missing or malformed; set SAYSO_TOKEN to what `sayso agent add` printed")
@@ -62,14 +60,13 @@ class Client:
         # No lock, which a fork could leave held for ever. A pool that loses the race has opened nothing.
         pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), self._new_pool())
         try:
-            if isinstance(pool, Loopback):
-                return self._without_token(pool.send(send, self._timeout))
             return self._reply(pool.request(send.method, send.path, **self._arguments(send)))
         except (httpx.HTTPError, HTTPException, OSError) as problem:
             return self._lost(problem)
 
     def _new_pool(self) -> httpx.Client | Loopback:
-        if self._url.scheme == "http" and _is_loopback(self._url.host):
+        # Both are needed: only httpx has TLS, proxies and async, but it is slower and reuses nothing while many wait.
+        if self._url.scheme == "http" and is_loopback(self._url.host):
             return Loopback(self._url, self._headers, _MAX_IDLE_CONNECTIONS, _MAX_IDLE_SECONDS)
         return httpx.Client(**self._settings)
 
@@ -99,7 +96,7 @@ class Client:
             "headers": self._headers,
             "follow_redirects": False,
             "verify": httpx.create_ssl_context(),
-            "trust_env": not _is_loopback(self._url.host),  # A proxy has no business with a local gate's token.
+            "trust_env": not is_loopback(self._url.host),  # A proxy has no business with a local gate's token.
             "limits": httpx.Limits(
                 max_connections=None,  # Waiters must starve nobody.
                 max_keepalive_connections=_MAX_IDLE_CONNECTIONS,
@@ -110,14 +107,11 @@ class Client:
     def _arguments(self, send: Send) -> dict[str, Any]:
         return {"content": send.body, "timeout": httpx.Timeout(self._timeout, read=self._timeout + send.held_for)}
 
-    def _reply(self, response: httpx.Response) -> Reply:
-        return self._without_token(
-            Reply(response.status_code, response.content, response.headers.get("Retry-After", ""))
-        )
-
-    def _without_token(self, reply: Reply) -> Reply:
-        """Something in between may echo our headers on its error page."""
-        return reply if reply.status == 200 else replace(reply, body=reply.body.replace(self._token.encode(), b"..."))
+    def _reply(self, response: httpx.Response | Response) -> Reply:
+        body = response.content
+        if response.status_code != 200:  # Something in between may echo our headers on its error page.
+            body = body.replace(self._token.encode(), b"...")
+        return Reply(response.status_code, body, response.headers.get("Retry-After", ""))
 
     def _lost(self, problem: Exception) -> Lost:
         cause = (str(problem) or type(problem).__name__).replace(self._token, "...")
@@ -168,20 +162,3 @@ def default_client() -> Client:
 
 
 _shared_client = functools.cache(Client)
-
-
-def _checked_url(text: str) -> httpx.URL:
-    try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
-        raise ValueError(f"the gate's URL is malformed; set SAYSO_URL to one like {_DEFAULT_URL}, with no password")
-    return url
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,7 +1,4 @@
-"""Kept-alive connections to a gate on this machine.
-
-There the client's own work is most of a round trip, and `http.client` does a quarter of what httpx does.
-"""
+"""Kept-alive connections to a gate on this machine, over plain HTTP."""
 
 from __future__ import annotations
 
@@ -9,15 +6,20 @@ import time
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPMessage
+from typing import NamedTuple
 
-from httpx import URL
+from httpx import URL, Timeout
 
-from sayso._protocol import Reply, Send
+
+class Response(NamedTuple):
+    status_code: int
+    content: bytes
+    headers: HTTPMessage
 
 
 class Loopback:
-    """Threads may share it. Raises `OSError` or `HTTPException` where there is no reply."""
+    """Stands in for an `httpx.Client`. Threads may share it. With no reply, raises `OSError` or `HTTPException`."""
 
     def __init__(self, url: URL, headers: Mapping[str, str], max_idle: int, max_idle_seconds: float) -> None:
         self._address = url.host, url.port or 80
@@ -27,16 +29,16 @@ class Loopback:
         self._max_idle_seconds = max_idle_seconds
         self._idle: deque[tuple[HTTPConnection, float]] = deque()
 
-    def send(self, send: Send, timeout: float) -> Reply:
+    def request(self, method: str, path: str, *, content: bytes | None, timeout: Timeout) -> Response:
         connection = self._take()
         try:
             if connection.sock is None:
-                connection.timeout = timeout
+                connection.timeout = timeout.connect
                 connection.connect()
-            connection.sock.settimeout(timeout + send.held_for)
-            connection.request(send.method, self._prefix + send.path, send.body, self._headers)
+            connection.sock.settimeout(timeout.read)
+            connection.request(method, self._prefix + path, content, self._headers)
             response = connection.getresponse()
-            reply = Reply(response.status, response.read(), response.headers.get("Retry-After", ""))
+            reply = Response(response.status, response.read(), response.headers)
         except BaseException:
             connection.close()
             self.close()  # If the gate has restarted, each of the others would cost a retry.
@@ -59,5 +61,5 @@ class Loopback:
         except IndexError:
             return HTTPConnection(*self._address)
         if time.monotonic() - since > self._max_idle_seconds:
-            connection.close()  # `send` opens it again.
+            connection.close()  # `request` opens it again.
         return connection

@@ -114,8 +114,7 @@ class Hooks:
             await adrive(self.options.gate(), report(admitted.admission, "failed", cause))
             if allowed is None:
                 return answer
-            wait: Wait = "pending" if self.options.wait == "pending" else "block"
-            decided = await self._admit({**admitted.event, "tool_input": allowed}, wait)
+            decided = await self._admit({**admitted.event, "tool_input": allowed}, self.options.late_wait())
             if decided.get("permissionDecision") == "deny":
                 return PermissionResultDeny(message=decided["permissionDecisionReason"])
             return PermissionResultAllow(**{**vars(answer), "updated_input": decided.get("updatedInput", allowed)})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from claude_agent_sdk import ClaudeAgentOptions, Message, query
 
+from sayso._adapter import settled
 from sayso._client import adrive
 from sayso._driver import ResumeDriver
 from sayso._parking import Parking
@@ -57,8 +57,7 @@ def resume_driver(
 
     async def go_on(session_id: str) -> list[str]:
         async for message in _wake(options, session_id):
-            if inspect.isawaitable(handled := on_message(message)):
-                await handled
+            await settled(on_message(message))
         return await _park(options, session_id)
 
     return _parking(options).driver(go_on, cursor)

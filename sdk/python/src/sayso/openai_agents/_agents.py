@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import agents
 from agents import Agent, Handoff, RunContextWrapper
 
-from sayso._adapter import GUARDED, GuardOptions, Options
+from sayso._adapter import GUARDED, GuardOptions, Options, settled
 from sayso._check import Finding, conclude, hosted, unguarded
 from sayso.openai_agents import _local
-from sayso.openai_agents._call import Call, NotRun, settled
+from sayso.openai_agents._call import Call, NotRun
 from sayso.openai_agents._functions import guard_function_tool, json_object
 
 if TYPE_CHECKING:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from typing import Any
 from agents import ApplyPatchResult, RunContextWrapper, ShellCommandOutput, ShellResult
 from agents.items import ItemHelpers
 
-from sayso._adapter import NOT_KEPT, Options, Spent, edit_note, edited_args, enter, refusal_text
+from sayso._adapter import NOT_KEPT, Options, Spent, edit_note, edited_args, enter, refusal_text, settled
 from sayso._arguments import Arguments, Signature, Validator
 from sayso._canonical import digest
 from sayso._client import adrive
@@ -22,7 +21,7 @@ from sayso._protocol import CallId, log, peek
 from sayso._run import Run
 from sayso._running import acall
 from sayso._scope import Scope
-from sayso._waiting import Pending, Wait
+from sayso._waiting import Pending
 
 
 class NotRun(Exception):
@@ -65,7 +64,7 @@ class Call:
         client = self.options.gate
         try:
             proposal = self.proposal()
-            steps = enter(client(), proposal, late_wait(self.options), self.options.timeout, self._named(proposal))
+            steps = enter(client(), proposal, self.options.late_wait(), self.options.timeout, self._named(proposal))
             entered = await adrive(client(), steps)
             if isinstance(entered, Spent):
                 stored = entered.value()
@@ -110,11 +109,6 @@ def scoped_id(session: str, call_id: str) -> str:
     return digest([session, call_id])
 
 
-def late_wait(options: Options) -> Wait:
-    """Once the framework has started a tool, it is too late to pause."""
-    return "pending" if options.wait == "pending" else "block"
-
-
 @dataclass(frozen=True)
 class Pausing:
     """A `needs_approval` that pauses for the gate, and then for whatever the tool's `own` one did."""
@@ -143,10 +137,6 @@ class Pausing:
 
 def or_pausing(own: Any, options: Options, waits_for: Callable[..., Awaitable[str | None]]) -> Any:
     return Pausing(own, waits_for) if options.waiting(can_pause=True) == "pause" else own
-
-
-async def settled(value: Any) -> Any:
-    return await value if inspect.isawaitable(value) else value
 
 
 def _noted(result: Any, edited: Json) -> Any:

@@ -14,7 +14,7 @@ from sayso._errors import Refused, StillPending
 from sayso._questions import ASK_TOOL_DESCRIPTION, ASK_TOOL_NAME, answer_text, asking, no_answer_text, question_action
 from sayso._scope import TextOption
 from sayso._waiting import Wait
-from sayso.openai_agents._call import late_wait, or_pausing, scoped_id
+from sayso.openai_agents._call import or_pausing, scoped_id
 from sayso.openai_agents._functions import json_object
 
 
@@ -43,7 +43,7 @@ def ask_tool(
 
     async def invoke(context: ToolContext[Any], text: str) -> str:
         try:
-            return await ask(context, json_object(text, ASK_TOOL_NAME), context.tool_call_id, late_wait(settings))
+            return await ask(context, json_object(text, ASK_TOOL_NAME), context.tool_call_id, settings.late_wait())
         except Refused as refused:
             return no_answer_text(refused)
 

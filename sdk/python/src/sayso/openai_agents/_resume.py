@@ -23,12 +23,13 @@ from agents.result import RunResultBase
 from agents.run_internal.tool_execution import coerce_apply_patch_operations, coerce_shell_call
 from agents.run_state import ContextDeserializer
 
+from sayso._adapter import settled
 from sayso._client import Client, adrive, default_client
 from sayso._driver import ResumeDriver
 from sayso._errors import Refused
 from sayso._parking import Parking
 from sayso._protocol import deadline_after, log, wait_for_any
-from sayso.openai_agents._call import Pausing, settled
+from sayso.openai_agents._call import Pausing
 from sayso.openai_agents._functions import json_object
 
 

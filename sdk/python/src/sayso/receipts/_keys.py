@@ -9,8 +9,8 @@ from collections.abc import Callable
 import httpx
 import jwt
 
-from sayso._client import _checked_url, _is_loopback
 from sayso._protocol import log
+from sayso._url import checked_url, is_loopback
 from sayso.receipts._refusal import ReceiptRefused
 
 _TRUSTED_SECONDS = 300  # So a key that the gate has withdrawn stops working.
@@ -19,8 +19,8 @@ _REST_SECONDS = 1  # So made-up key ids cannot make a service flood the gate.
 
 class Keys:
     def __init__(self, url: str, clock: Callable[[], float]) -> None:
-        self._url = _checked_url(url.strip().rstrip("/") + "/.well-known/jwks.json")
-        if self._url.scheme != "https" and not _is_loopback(self._url.host):
+        self._url = checked_url(url.strip().rstrip("/") + "/.well-known/jwks.json")
+        if self._url.scheme != "https" and not is_loopback(self._url.host):
             raise ValueError("anyone on the network could swap keys that come by plain HTTP; give the gate's HTTPS URL")
         self._clock = clock
         self._fetching = threading.Lock()
@@ -47,7 +47,7 @@ class Keys:
 
     def _fetch(self) -> None:
         try:
-            reply = httpx.get(self._url, trust_env=not _is_loopback(self._url.host)).raise_for_status()
+            reply = httpx.get(self._url, trust_env=not is_loopback(self._url.host)).raise_for_status()
             self._keys = {key.key_id: key for key in jwt.PyJWKSet(reply.json()["keys"])}
             self._fetched_at = self._tried_at = self._clock()
         except (httpx.HTTPError, jwt.PyJWTError, ValueError, LookupError, TypeError) as problem:
