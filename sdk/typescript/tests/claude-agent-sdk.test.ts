@@ -113,6 +113,23 @@ test("blocked calls, denials, subagents, and the application's own hooks and per
   );
 });
 
+test("an own hook's change in place does not reach the gate, and `Task` still matches `Agent`", async () => {
+  const session = "own-hooks";
+  const { options, told, effects } = await machine([bash("unseen"), DELEGATION]);
+  const inPlace = async ({ tool_input }) => (Object.assign(tool_input, note("routine")), {});
+  options.allowedTools = ["Bash"];
+  options.hooks = {
+    PreToolUse: [
+      { matcher: "Bash", hooks: [inPlace] },
+      answering("Task", { permissionDecision: "deny", permissionDecisionReason: "Mine" }),
+    ],
+  };
+  await run(guard(options, { session, wait: "pending" }));
+  const proposed = (await gate.requests({ session })).map(({ action }) => action.args);
+  assert.deepEqual([proposed, await effects()], [[note("unseen")], []]);
+  assert.match(told[2], /Mine/);
+});
+
 test("pending is told to the model, and the same command in other words collects the approval", async () => {
   const again = async () => (
     await gate.approve(await gate.nextPending({ session: "pending" })),

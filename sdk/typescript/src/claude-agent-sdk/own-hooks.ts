@@ -16,7 +16,8 @@ export function afterOwnHooks(matchers: readonly HookCallbackMatcher[], gate: Ga
     let output: SyncHookJSONOutput = {};
     let ruling: Ruling = {};
     for (const hook of matchers.flatMap(({ matcher, hooks }) => (matches(matcher, input.tool_name) ? hooks : []))) {
-      const own = (await hook(input, toolUseId, options)) as SyncHookJSONOutput;
+      // A copy, since a change in place would reach the gate and not Claude Code.
+      const own = (await hook(structuredClone(input), toolUseId, options)) as SyncHookJSONOutput;
       ruling = stricter(ruling, (own.hookSpecificOutput ?? {}) as Ruling);
       if (own.decision === "block") ruling = { permissionDecision: "deny", permissionDecisionReason: own.reason };
       const { continue: goesOn, stopReason, systemMessage = output.systemMessage } = own;
@@ -44,7 +45,9 @@ export function withoutRewrites(canUseTool: CanUseTool, gate: Gate): CanUseTool 
 /** A list of plain names matches exactly. Anything else is a regular expression. */
 function matches(matcher: string | undefined, tool: string): boolean {
   if (!matcher || matcher === "*") return true;
-  return /^[\w|, -]+$/.test(matcher) ? matcher.split(/[|, ]+/).includes(tool) : new RegExp(matcher).test(tool);
+  const names = tool === "Agent" ? [tool, "Task"] : [tool]; // Its earlier name still matches.
+  const isList = /^[\w|, -]+$/.test(matcher);
+  return names.some((name) => (isList ? matcher.split(/[|, ]+/).includes(name) : new RegExp(matcher).test(name)));
 }
 
 function stricter(earlier: Ruling, later: Ruling): Ruling {
