@@ -58,6 +58,11 @@ export function encodeLoosely(value: unknown): Json {
   });
 }
 
+/** The canonical text of what `encodeLoosely` gives. */
+export function looseText(value: unknown): string {
+  return canonicalText(encodeLoosely(value));
+}
+
 function asWritable(item: unknown): unknown {
   return typeof item === "bigint" || typeof item === "string" ? item.toString().toWellFormed() : item;
 }

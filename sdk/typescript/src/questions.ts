@@ -32,7 +32,7 @@ const NAME = "ask_person";
 export function ask(question: string, options?: AskOptions & { wait?: "block" | "pause" }): Promise<Json>;
 export function ask(question: string, options: AskOptions): Promise<Json | Pending>;
 export async function ask(question: string, given: AskOptions = {}): Promise<Json | Pending> {
-  const entry = await put(question, { canPause: true, signal: given.signal }, blockingByDefault(given));
+  const entry = await putQuestion(question, { canPause: true, signal: given.signal }, blockingByDefault(given));
   return entry.kind === "reached" ? answerTo(entry.request) : pendingOrThrow(entry);
 }
 
@@ -58,13 +58,14 @@ export const asking: ModelTool = {
       return heldWords({ kind: "refused", refusal: new Denied("`question` must be text") }, headline);
     }
     const choices = Array.isArray(input.options) && input.options.length > 0 ? (input.options as string[]) : undefined;
-    const entry = await put(input.question, surroundings, { ...options, options: choices });
+    const entry = await putQuestion(input.question, surroundings, { ...options, options: choices });
     if (entry.kind !== "reached") return heldWords(entry, headline);
     return { kind: "words", text: answerText(entry.request), isError: false };
   },
 };
 
-export async function put(question: string, around: Surroundings, given: AskOptions): ReturnType<typeof reach> {
+/** As `enter`, for a question. Once it is `reached`, `answerTo` reads the answer. */
+export async function putQuestion(question: string, around: Surroundings, given: AskOptions): ReturnType<typeof reach> {
   const args = { question, options: given.options, schema: given.schema };
   // A person answers about placeholders as the model wrote them.
   const call = { ...around, tool: QUESTION, args, exclusive: false, isRestored: true };

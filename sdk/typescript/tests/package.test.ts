@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, globSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, globSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -9,7 +9,7 @@ import { ROOT } from "./support.ts";
 const SDK = `${ROOT}sdk/typescript`;
 const OLDEST_NODE = `${ROOT}tests/node/node_modules/.bin/node`;
 
-test("the tarball installs outside the checkout, with no framework, and its example runs", (context) => {
+test("the tarball installs outside the checkout, with no framework, and its examples run", (context) => {
   const folder = mkdtempSync(join(tmpdir(), "sayso-package-"));
   context.after(() => rmSync(folder, { recursive: true }));
   const run = (program: string, ...words: string[]) =>
@@ -25,7 +25,15 @@ test("the tarball installs outside the checkout, with no framework, and its exam
       assert.ok(existsSync(`${folder}/node_modules/sayso/dist/${entry}/${file}`));
   }
 
-  copyFileSync(`${folder}/node_modules/sayso/examples/transfer.ts`, `${folder}/transfer.ts`);
+  cpSync(`${folder}/node_modules/sayso/examples`, folder, { recursive: true });
   assert.equal(run(OLDEST_NODE, "transfer.ts"), "Sent 20 to bob.\nSent 400 to bob.\nDenied: This payee is blocked.\n");
+  assert.deepEqual(run(OLDEST_NODE, "adapter.ts").trimEnd().split("\n"), [
+    "Paused.",
+    'A reviewer edited this call. It ran with these arguments instead: {"amount":400,"to":"bob"}',
+    "",
+    "Sent 400 to bob.",
+    "Paused.",
+    "transfer did not run. Rejected: reviewer said no: Not now.",
+  ]);
   run(OLDEST_NODE, "--input-type=module", "--eval", 'import { Verifier } from "sayso/receipts";');
 });

@@ -1,7 +1,6 @@
 /** A default that is new at each parse, such as an id or the time, would never match its approval after a pause. */
 
-import { encodeLoosely } from "../encoding.ts";
-import { canonicalText } from "../json.ts";
+import { looseText } from "../encoding.ts";
 
 interface Describable {
   "~standard"?: { jsonSchema?: { input(options: object): unknown } };
@@ -11,7 +10,7 @@ const CLOCK_TICK_MS = 2; // Long enough for a default that reads the time to cha
 
 /** Zod does not say whether a default is a function, but calls it for each description. For set-up: it sleeps. */
 export function hasFixedDefaults(schema: unknown, describe: (schema: never) => unknown = described): boolean {
-  const text = () => canonicalText(encodeLoosely(describe(schema as never)));
+  const text = () => looseText(describe(schema as never));
   const first = text();
   if (!first.includes('"default":')) return true;
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, CLOCK_TICK_MS);

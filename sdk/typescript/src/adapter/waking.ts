@@ -3,10 +3,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadCheckpoint, saveCheckpoint } from "../checkpoints.ts";
 import { clientOf, type Client } from "../client.ts";
-import { encodeLoosely } from "../encoding.ts";
+import { looseText } from "../encoding.ts";
 import { warn } from "../errors.ts";
-import { canonicalText, parseJson } from "../json.ts";
+import { parseJson } from "../json.ts";
+import type { GuardOptions } from "../proposal.ts";
 import { patienceOf, waitFor } from "../protocol.ts";
+import type { GateRequest } from "../request.ts";
 import { enclosing, scope, type Scope } from "../scope.ts";
 
 export interface ResumeOptions {
@@ -14,6 +16,13 @@ export interface ResumeOptions {
   /** How long to wait for people. By default, until the request closes. */
   timeoutMs?: number;
   signal?: AbortSignal;
+}
+
+/** A call for which a run has paused, with the scope in which it was made and the options of its guard. */
+export interface PausedCall {
+  request: GateRequest;
+  around: Scope;
+  options: GuardOptions;
 }
 
 // A decision can arrive before the framework has saved its pause.
@@ -28,7 +37,14 @@ export class Bookmarks<Place> {
   }
 
   write(place: Place, around: Scope = enclosing()): string {
-    return this.#prefix + canonicalText(encodeLoosely({ place, around }));
+    return this.#prefix + looseText({ place, around });
+  }
+
+  /** For a place that is known only after the pause. Leaves it with each call's request, and gives those. */
+  async park(place: Place, calls: readonly PausedCall[]): Promise<GateRequest[]> {
+    const text = this.write(place, calls[0]?.around);
+    await Promise.all(calls.map(({ request, options }) => saveCheckpoint(request.id, text, options)));
+    return calls.map(({ request }) => request);
   }
 
   /** Waits for the decision, then calls `wake` in the paused run's scope, unless that run has been woken already. */

@@ -2,23 +2,25 @@
 
 import { asSchema, type ModelMessage, type Tool, type ToolApprovalResponse, type ToolSet } from "ai";
 import {
+  Bookmarks,
   clientOf,
   conclude,
   enclosing,
+  enterLate,
+  forget,
+  gatedExecute,
+  hasFixedDefaults,
   hosted,
   isGuarded,
   markGuarded,
+  notedModelOutput,
+  pauseFor,
   read,
   unguarded,
   waitOf,
-  type Call,
 } from "../adapter/index.ts";
-import { hasFixedDefaults } from "../adapter/defaults.ts";
-import { gatedExecute, notedModelOutput } from "../adapter/outputs.ts";
-import { enterLate, pauseFor } from "../adapter/tool-calls.ts";
-import { Bookmarks, forget, type ResumeOptions } from "../adapter/waking.ts";
-import { current, saveCheckpoint } from "../index.ts";
-import type { CheckOptions, Finding, GateRequest, GuardOptions, Scope } from "../index.ts";
+import type { Call, PausedCall, ResumeOptions } from "../adapter/index.ts";
+import { current, type CheckOptions, type Finding, type GateRequest, type GuardOptions } from "../index.ts";
 
 type Args = Record<string, unknown>;
 
@@ -38,11 +40,8 @@ interface Step {
   response: { messages: readonly ModelMessage[] };
 }
 
-interface Pause {
-  request: GateRequest;
+interface Pause extends PausedCall {
   before: ModelMessage[];
-  around: Scope;
-  options: GuardOptions;
 }
 
 /** By the call's input, which is the one object that both the hook and the result are given. */
@@ -77,9 +76,7 @@ export async function park(result: Result): Promise<GateRequest[]> {
   const wakeUps = asked.map(({ approvalId }) => ({ type: "tool-approval-response", approvalId, approved: true }));
   const answer: ModelMessage = { role: "tool", content: wakeUps as ToolApprovalResponse[] };
   const messages = [...waiting[0].before, ...step.response.messages, answer];
-  const text = bookmarks.write({ messages, requestIds: waiting.map(({ request }) => request.id) }, waiting[0].around);
-  await Promise.all(waiting.map(({ request, options }) => saveCheckpoint(request.id, text, options)));
-  return waiting.map(({ request }) => request);
+  return bookmarks.park({ messages, requestIds: waiting.map(({ request }) => request.id) }, waiting);
 }
 
 /**

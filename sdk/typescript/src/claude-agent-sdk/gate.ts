@@ -1,9 +1,18 @@
 /** The hooks. `PreToolUse` decides on the pause, and claims for each tool whose body is not in this process. */
 
 import type { HookCallback, PreToolUseHookInput, PreToolUseHookSpecificOutput } from "@anthropic-ai/claude-agent-sdk";
-import { canonicalText, enclosing, encodeLoosely, sameJson, type Call, type Run } from "../adapter/index.ts";
-import { enterLate, heldText, pauseFor } from "../adapter/tool-calls.ts";
-import { Bookmarks } from "../adapter/waking.ts";
+import {
+  Bookmarks,
+  canonicalText,
+  enclosing,
+  encodeLoosely,
+  enterLate,
+  heldText,
+  looseText,
+  pauseFor,
+  sameJson,
+} from "../adapter/index.ts";
+import type { Call, Run } from "../adapter/index.ts";
 import type { GuardOptions } from "../index.ts";
 import { expected, type OwnTool } from "./handlers.ts";
 
@@ -19,7 +28,7 @@ const INCIDENTALS: Record<string, string[]> = { Bash: ["description", "timeout"]
 export const bookmarks: Bookmarks<string> = new Bookmarks("claude-agent-sdk");
 
 /** Claude Code reads JSON as JavaScript does, so an edit that it would round is refused. */
-const asWritten = (edited: Args): unknown => JSON.parse(canonicalText(encodeLoosely(edited)));
+const asWritten = (edited: Args): unknown => JSON.parse(looseText(edited));
 
 export class Gate {
   readonly #settings: GuardOptions;

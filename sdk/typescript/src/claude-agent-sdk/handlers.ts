@@ -1,9 +1,17 @@
 /** The tools of in-process MCP servers, which claim inside their handlers, on validated arguments. */
 
 import type { Options, SdkMcpToolDefinition } from "@anthropic-ai/claude-agent-sdk";
-import { encodeLoosely, isGuarded, isObject, markGuarded, sameJson } from "../adapter/index.ts";
+import {
+  callReporting,
+  encodeLoosely,
+  enterLate,
+  heldText,
+  isGuarded,
+  isObject,
+  markGuarded,
+  sameJson,
+} from "../adapter/index.ts";
 import type { Call, StandardSchema } from "../adapter/index.ts";
-import { callReporting, enterLate, heldText } from "../adapter/tool-calls.ts";
 import { scope, type GuardOptions, type Scope } from "../index.ts";
 
 type Args = Record<string, unknown>;

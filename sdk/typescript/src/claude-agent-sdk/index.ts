@@ -1,8 +1,8 @@
 /** The Claude Agent SDK. */
 
 import type { Options, SDKMessage, SDKResultMessage } from "@anthropic-ai/claude-agent-sdk";
-import { conclude, isGuarded, markGuarded, unguarded, waitOf } from "../adapter/index.ts";
-import { onceSaved, type ResumeOptions } from "../adapter/waking.ts";
+import { conclude, isGuarded, markGuarded, onceSaved, unguarded, waitOf } from "../adapter/index.ts";
+import type { ResumeOptions } from "../adapter/index.ts";
 import type { CheckOptions, Finding, GuardOptions } from "../index.ts";
 import { bookmarks, Gate } from "./gate.ts";
 import { guardHandlers, ownTools } from "./handlers.ts";

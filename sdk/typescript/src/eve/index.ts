@@ -5,11 +5,22 @@ import { APPROVE_OPTION_ID, emptySessionView, foldEvents, openInteractions } fro
 import type { DeliveryResult } from "eve/sessions";
 import { defineTool, type ToolContext, type ToolDefinition } from "eve/tools";
 import type { ApprovalConfiguration, ApprovalResponseContext } from "eve/tools/approval";
-import { conclude, hosted, isGuarded, markGuarded, peek, unguarded, waitOf } from "../adapter/index.ts";
-import type { Call, StandardSchema } from "../adapter/index.ts";
-import { gatedExecute, notedModelOutput } from "../adapter/outputs.ts";
-import { enterLate, pauseFor } from "../adapter/tool-calls.ts";
-import { Bookmarks, onceSaved, type ResumeOptions } from "../adapter/waking.ts";
+import {
+  Bookmarks,
+  conclude,
+  enterLate,
+  gatedExecute,
+  hosted,
+  isGuarded,
+  markGuarded,
+  notedModelOutput,
+  onceSaved,
+  pauseFor,
+  peek,
+  unguarded,
+  waitOf,
+} from "../adapter/index.ts";
+import type { Call, ResumeOptions, StandardSchema } from "../adapter/index.ts";
 import type { CheckOptions, Finding, GuardOptions } from "../index.ts";
 
 type Args = Record<string, unknown>;

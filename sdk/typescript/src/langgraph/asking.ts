@@ -3,15 +3,19 @@
 import { ToolMessage } from "@langchain/core/messages";
 import { tool, type DynamicStructuredTool, type StructuredTool, type ToolRunnableConfig } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
-import { markGuarded } from "../check.ts";
-import { encodeLoosely } from "../encoding.ts";
-import { pendingOrThrow } from "../entry.ts";
-import type { Json } from "../json.ts";
-import type { ModelTool } from "../model-tools.ts";
-import { planning } from "../plans.ts";
-import { answerTo, asking, put, type AskOptions } from "../questions.ts";
-import { enclosing, sessionOf } from "../scope.ts";
-import type { Pending } from "../words.ts";
+import {
+  answerTo,
+  asking,
+  enclosing,
+  encodeLoosely,
+  markGuarded,
+  pendingOrThrow,
+  planning,
+  putQuestion,
+  sessionOf,
+} from "../adapter/index.ts";
+import type { ModelTool } from "../adapter/index.ts";
+import type { AskOptions, Json, Pending } from "../index.ts";
 import { settingsOf } from "./guard.ts";
 import { Task, type GraphOptions } from "./task.ts";
 
@@ -40,7 +44,7 @@ export function ask(question: string, options: AskOptions = {}): Promise<Json | 
   const task = new Task();
   const id = task.callId(undefined, asking.name, question);
   return task.among(id, async () => {
-    const entry = await put(question, { ...task.surroundings(options), id }, options);
+    const entry = await putQuestion(question, { ...task.surroundings(options), id }, options);
     if (entry.kind === "pause") task.pause(entry.request);
     return entry.kind === "reached" ? answerTo(entry.request) : pendingOrThrow(entry);
   });

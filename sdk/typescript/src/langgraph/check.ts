@@ -3,16 +3,8 @@
 import { Runnable } from "@langchain/core/runnables";
 import { tool } from "@langchain/core/tools";
 import { GraphInterrupt, isGraphInterrupt } from "@langchain/langgraph";
-import {
-  conclude,
-  hosted,
-  isGuarded,
-  swallowsInterrupts,
-  unguarded,
-  type CheckOptions,
-  type Finding,
-} from "../check.ts";
-import { isObject } from "../json.ts";
+import { conclude, hosted, isGuarded, isObject, swallowsInterrupts, unguarded } from "../adapter/index.ts";
+import type { CheckOptions, Finding } from "../index.ts";
 import { hasTools, nameOf } from "./guard.ts";
 
 interface Middleware {

@@ -2,10 +2,8 @@
 
 import { HumanMessage, type BaseMessage } from "@langchain/core/messages";
 import type { LangGraphRunnableConfig, StateSnapshot } from "@langchain/langgraph";
-import { refusal } from "../protocol.ts";
-import { answerText } from "../questions.ts";
-import { isSpent, QUESTION } from "../request.ts";
-import { NotYet, ResumeDriver, type Decided, type DriverOptions } from "../resume-driver.ts";
+import { answerText, isSpent, QUESTION, refusal } from "../adapter/index.ts";
+import { NotYet, ResumeDriver, type Decided, type DriverOptions } from "../index.ts";
 import { readBookmark, type Bookmark } from "./pauses.ts";
 import { pausesOf, runOn, stateOf, wakeUpFor, type Graph, type WakeOptions } from "./resume.ts";
 

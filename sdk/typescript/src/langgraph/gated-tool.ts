@@ -8,14 +8,18 @@ import { Tool, type StructuredTool, type ToolRunnableConfig } from "@langchain/c
 import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { Validator } from "@langchain/core/utils/json_schema";
 import { isGraphBubbleUp } from "@langchain/langgraph";
-import { markGuarded } from "../check.ts";
-import { encodeLoosely, isPlainObject } from "../encoding.ts";
-import { enter } from "../entry.ts";
-import { Refused, warn } from "../errors.ts";
-import type { Json } from "../json.ts";
-import { isAsyncGenerator } from "../run.ts";
-import { hasPlaceholder, restoredProposal } from "../screening.ts";
-import { refusalText } from "../words.ts";
+import {
+  encodeLoosely,
+  enter,
+  hasPlaceholder,
+  isAsyncGenerator,
+  isPlainObject,
+  markGuarded,
+  refusalText,
+  restoredProposal,
+  warn,
+} from "../adapter/index.ts";
+import { Refused, type Json } from "../index.ts";
 import { forModel, hasPaused, recording, storedOutput, type Output } from "./results.ts";
 import { Task, type GraphOptions } from "./task.ts";
 

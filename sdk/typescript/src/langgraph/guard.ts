@@ -2,10 +2,7 @@
 
 import { DynamicStructuredTool, DynamicTool, StructuredTool, Tool } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
-import { hasFixedDefaults } from "../adapter/defaults.ts";
-import { isGuarded } from "../check.ts";
-import { waitOf } from "../entry.ts";
-import { isObject } from "../json.ts";
+import { hasFixedDefaults, isGuarded, isObject, waitOf } from "../adapter/index.ts";
 import { gatedCopy } from "./gated-tool.ts";
 import type { GraphOptions } from "./task.ts";
 

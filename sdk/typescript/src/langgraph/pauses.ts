@@ -1,9 +1,8 @@
 /** What a graph and the gate keep of each other while a call waits. */
 
 import type { Interrupt } from "@langchain/langgraph";
-import { isObject, type Json } from "../json.ts";
-import type { Wait } from "../proposal.ts";
-import type { GateRequest } from "../request.ts";
+import { isObject } from "../adapter/index.ts";
+import type { GateRequest, Json, Wait } from "../index.ts";
 
 const TYPE = "sayso.approval";
 const BOOKMARK = "sayso/langgraph ";

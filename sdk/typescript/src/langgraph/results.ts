@@ -2,10 +2,8 @@
 
 import { BaseMessage, ToolMessage, type MessageContent } from "@langchain/core/messages";
 import { Command, isCommand, isGraphBubbleUp, isGraphInterrupt } from "@langchain/langgraph";
-import { encodeLoosely, isPlainObject } from "../encoding.ts";
-import { canonicalText, isObject, type Json } from "../json.ts";
-import type { GateRequest } from "../request.ts";
-import type { Recording } from "../run.ts";
+import { isObject, isPlainObject, looseText, type Recording } from "../adapter/index.ts";
+import type { GateRequest, Json } from "../index.ts";
 import type { Serializer } from "./task.ts";
 
 /** What a tool's function gives. */
@@ -84,6 +82,6 @@ function asText(value: unknown): string {
   try {
     return JSON.stringify(value) ?? "";
   } catch {
-    return canonicalText(encodeLoosely(value));
+    return looseText(value);
   }
 }

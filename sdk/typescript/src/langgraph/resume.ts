@@ -1,10 +1,8 @@
 /** Wakes a paused thread when people have decided. LangGraph never does so by itself. */
 
 import { Command, type LangGraphRunnableConfig, type StateSnapshot } from "@langchain/langgraph";
-import { clientOf, type Client } from "../client.ts";
-import { parseJson } from "../json.ts";
-import { patienceOf, waitFor, type Patience } from "../protocol.ts";
-import { enclosing, scope, type Scope } from "../scope.ts";
+import { clientOf, enclosing, patienceOf, waitFor, type Patience } from "../adapter/index.ts";
+import { parseJson, scope, type Client, type Scope } from "../index.ts";
 import { isOurs, type OurInterrupt } from "./pauses.ts";
 
 type Config = LangGraphRunnableConfig;

@@ -9,8 +9,8 @@ import {
   type MessageContent,
 } from "@langchain/core/messages";
 import type { AgentMiddleware } from "langchain";
-import { Blocked } from "../errors.ts";
-import { mask, screen, unmask, type VaultOptions } from "../screening.ts";
+import type { VaultOptions } from "../adapter/index.ts";
+import { Blocked, mask, screen, unmask } from "../index.ts";
 import { currentSession } from "./asking.ts";
 
 type Treat = (text: string) => Promise<string>;

@@ -11,12 +11,9 @@ import {
   type BaseCheckpointSaver,
   type LangGraphRunnableConfig,
 } from "@langchain/langgraph";
-import { encodeAt, isPlainObject, kindOf } from "../encoding.ts";
-import { canonicalText, digestOf, isObject, type Json } from "../json.ts";
-import type { Surroundings } from "../model-tools.ts";
-import type { GuardOptions, Wait } from "../proposal.ts";
-import type { GateRequest } from "../request.ts";
-import { enclosing } from "../scope.ts";
+import { canonicalText, digestOf, enclosing, encodeAt, isObject, isPlainObject, kindOf } from "../adapter/index.ts";
+import type { Surroundings } from "../adapter/index.ts";
+import type { GateRequest, GuardOptions, Json, Wait } from "../index.ts";
 import { interruptFor, isOurs, writeBookmark } from "./pauses.ts";
 
 export interface GraphOptions<A = Record<string, unknown>> extends GuardOptions<A> {

@@ -1,8 +1,7 @@
 /** The tools that Mastra makes for an agent's subagents, workflows and workspace. Only its hooks can reach those. */
 
 import { isValidationError, type ToolHooks } from "@mastra/core/tools";
-import { markGuarded, messageOf, waitOf, type Run } from "../adapter/index.ts";
-import { enterLate, heldText } from "../adapter/tool-calls.ts";
+import { enterLate, heldText, markGuarded, messageOf, waitOf, type Run } from "../adapter/index.ts";
 import type { GuardOptions } from "../index.ts";
 
 interface Execution {

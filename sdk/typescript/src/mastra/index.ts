@@ -2,8 +2,8 @@
 
 import type { Agent, AgentExecutionOptions, ToolsInput } from "@mastra/core/agent";
 import { isProviderTool } from "@mastra/core/tools";
-import { conclude, hosted, isGuarded, isObject, unguarded, waitOf } from "../adapter/index.ts";
-import { onceSaved, type ResumeOptions } from "../adapter/waking.ts";
+import { conclude, hosted, isGuarded, isObject, onceSaved, unguarded, waitOf } from "../adapter/index.ts";
+import type { ResumeOptions } from "../adapter/index.ts";
 import type { CheckOptions, Finding, GuardOptions } from "../index.ts";
 import { isBuiltIn } from "./hooks.ts";
 import { bookmarks, guardTool, isPause } from "./tools.ts";

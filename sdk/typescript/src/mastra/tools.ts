@@ -2,12 +2,23 @@
 
 import { createTool, isValidationError, Tool, validateToolInput } from "@mastra/core/tools";
 import type { ToolExecutionContext } from "@mastra/core/tools";
-import { encodeLoosely, isGuarded, isObject, markGuarded, waitOf, type Call } from "../adapter/index.ts";
-import { hasFixedDefaults } from "../adapter/defaults.ts";
-import { injectedDigest } from "../adapter/injected.ts";
-import { noted, notedModelOutput } from "../adapter/outputs.ts";
-import { callReporting, enterLate, enterTool, heldError } from "../adapter/tool-calls.ts";
-import { Bookmarks } from "../adapter/waking.ts";
+import {
+  Bookmarks,
+  callReporting,
+  encodeLoosely,
+  enterLate,
+  enterTool,
+  hasFixedDefaults,
+  heldError,
+  injectedDigest,
+  isGuarded,
+  isObject,
+  markGuarded,
+  noted,
+  notedModelOutput,
+  waitOf,
+} from "../adapter/index.ts";
+import type { Call } from "../adapter/index.ts";
 import { digest, type GateRequest, type GuardOptions } from "../index.ts";
 
 type Args = Record<string, unknown>;

@@ -2,7 +2,7 @@
 
 import { getCurrentTraceContext, getGlobalTraceProvider, NoopTrace, withTraceContext } from "@openai/agents";
 import type { SpanError } from "@openai/agents";
-import { canonicalText, encodeLoosely } from "../adapter/index.ts";
+import { looseText } from "../adapter/index.ts";
 
 /** Tells one call's failure from its result, whether or not tracing is on. */
 export class FailureWatch {
@@ -33,7 +33,7 @@ export class FailureWatch {
 
   failureIn(output: unknown): string | undefined {
     if (!this.#hasFailed) return undefined;
-    return typeof output === "string" ? output : canonicalText(encodeLoosely(output));
+    return typeof output === "string" ? output : looseText(output);
   }
 }
 

@@ -4,11 +4,19 @@ import type { FunctionTool, RunContext } from "@openai/agents";
 import { getFunctionToolDisplayName } from "@openai/agents-core/utils";
 // A built tool keeps its schema to itself. This is how the SDK's own runners validate once, and hand the result in.
 import { prepareFunctionToolInput, setFunctionToolPreparedInput } from "@openai/agents-core/utils/internal";
-import { canonicalText, encodeLoosely, isGuarded, isObject, markGuarded, sameJson } from "../adapter/index.ts";
+import {
+  callReporting,
+  encodeLoosely,
+  heldText,
+  injectedDigest,
+  isGuarded,
+  isObject,
+  looseText,
+  markGuarded,
+  noted,
+  sameJson,
+} from "../adapter/index.ts";
 import type { Call } from "../adapter/index.ts";
-import { injectedDigest } from "../adapter/injected.ts";
-import { noted } from "../adapter/outputs.ts";
-import { callReporting, heldText } from "../adapter/tool-calls.ts";
 import { parseJson, type GuardOptions } from "../index.ts";
 import { FailureWatch } from "./failures.ts";
 import { enterInBody, mustPause, within } from "./gate.ts";
@@ -32,7 +40,7 @@ export function guardFunction(tool: FunctionTool, options: GuardOptions): Functi
     return { prepared, result: prepared?.result ?? { success: true as const, value: parseJson(input) } };
   }
   function validated(json: unknown): unknown {
-    const { result } = prepare(textOf(json));
+    const { result } = prepare(looseText(json));
     if (!result.success) throw result.error;
     return result.value;
   }
@@ -73,15 +81,11 @@ export function guardFunction(tool: FunctionTool, options: GuardOptions): Functi
       if (entry.kind !== "admitted") return heldText(entry, name);
       const watch = new FailureWatch(tool.name);
       // The text is written afresh, so that a tool which parses for itself can read nothing else into it.
-      const body = (value: Args) => watch.over(() => invoke(textOf(value), { success: true, value }));
+      const body = (value: Args) => watch.over(() => invoke(looseText(value), { success: true, value }));
       return withNote(entry.note, await callReporting(entry, body, (output) => watch.failureIn(output)));
     },
   );
   return tool;
-}
-
-function textOf(value: unknown): string {
-  return canonicalText(encodeLoosely(value));
 }
 
 function withoutLongIntegers(_key: string, value: unknown): unknown {

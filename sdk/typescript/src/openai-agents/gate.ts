@@ -2,14 +2,10 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { RunContext } from "@openai/agents";
-import { enclosing, type Call, type Entry } from "../adapter/index.ts";
-import { enterLate, pauseFor } from "../adapter/tool-calls.ts";
-import type { GateRequest, GuardOptions, Scope } from "../index.ts";
+import { enclosing, enterLate, pauseFor, type Call, type Entry, type PausedCall } from "../adapter/index.ts";
+import type { GuardOptions } from "../index.ts";
 
-export interface Pause {
-  request: GateRequest;
-  around: Scope;
-  options: GuardOptions;
+export interface Pause extends PausedCall {
   /** Whether the tool's own `needsApproval` asks too. That is the application's to answer. */
   asksToo: boolean;
 }

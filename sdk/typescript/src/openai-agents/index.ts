@@ -11,22 +11,23 @@ import type {
   Tool,
 } from "@openai/agents";
 import {
-  canonicalText,
+  Bookmarks,
   clientOf,
   conclude,
-  encodeLoosely,
+  enterLate,
+  forget,
+  heldText,
   hosted,
   isGuarded,
+  looseText,
   markGuarded,
   read,
   unguarded,
   waitOf,
   warn,
 } from "../adapter/index.ts";
-import { enterLate, heldText } from "../adapter/tool-calls.ts";
-import { Bookmarks, forget, type ResumeOptions } from "../adapter/waking.ts";
-import { parseJson, saveCheckpoint } from "../index.ts";
-import type { CheckOptions, Finding, GateRequest, GuardOptions } from "../index.ts";
+import type { ResumeOptions } from "../adapter/index.ts";
+import { parseJson, type CheckOptions, type Finding, type GateRequest, type GuardOptions } from "../index.ts";
 import { guardFunction, isAgent } from "./function-tools.ts";
 import { pausesOf } from "./gate.ts";
 import { guardComputer, guardPatches, guardShell, noteStart } from "./local-tools.ts";
@@ -77,9 +78,7 @@ export async function park({ state }: { state: AnyState }): Promise<GateRequest[
   });
   if (!waiting[0]) return [];
   const calls = waiting.map(({ callId, request, asksToo }) => ({ callId, id: request.id, asksToo }));
-  const text = bookmarks.write({ state: state.toString(), calls }, waiting[0].around);
-  await Promise.all(waiting.map(({ request, options }) => saveCheckpoint(request.id, text, options)));
-  return waiting.map(({ request }) => request);
+  return bookmarks.park({ state: state.toString(), calls }, waiting);
 }
 
 /**
@@ -140,7 +139,7 @@ function guardHandoff(source: AnyAgent, handoff: Handoff, options: GuardOptions)
   const onInvokeHandoff: Handoff["onInvokeHandoff"] = async (context, input) => {
     const entry = await enterLate({ tool, args: parseJson(input || "{}") as never }, options);
     if (entry.kind === "admitted") {
-      return entry.run.call((args) => handoff.onInvokeHandoff(context, canonicalText(encodeLoosely(args))));
+      return entry.run.call((args) => handoff.onInvokeHandoff(context, looseText(args)));
     }
     if (entry.kind !== "stored") warn(heldText(entry, tool));
     return source;

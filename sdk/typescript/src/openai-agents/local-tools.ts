@@ -3,8 +3,7 @@
 import { computerTool } from "@openai/agents";
 import type { ApplyPatchOperation, ApplyPatchResult, ApplyPatchTool, Computer, ComputerTool } from "@openai/agents";
 import type { Editor, protocol, RunContext, Shell, ShellAction, ShellResult, ShellTool } from "@openai/agents";
-import { markGuarded } from "../adapter/index.ts";
-import { callReporting, enterLate, heldError, heldText } from "../adapter/tool-calls.ts";
+import { callReporting, enterLate, heldError, heldText, markGuarded } from "../adapter/index.ts";
 import type { GuardOptions } from "../index.ts";
 import { enterInBody, mustPause } from "./gate.ts";
 
