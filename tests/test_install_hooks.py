@@ -179,6 +179,7 @@ def test_doctor_finds_each_way_in_which_the_hook_stops_guarding(ann):
     ann.install("hook", "claude-code")
     assert "no longer includes preset:coding" in ann.run("policy", "apply", "-", stdin="version: 1").stderr
     assert "should deny it" in failed_checks(ann)[0]
+    assert json.loads(ann.ok("pending", "--json"))["requests"] == []
     ann.install("hook", "claude-code")
     assert failed_checks(ann) == []
 

@@ -130,3 +130,22 @@ def test_a_server_that_cannot_be_moved_is_named(ann):
     assert 'did you mean "browser"' in ann.run("mcp", "install", "cursor", "--server", "browsr", "--yes").stderr
     ann.install("mcp", "cursor", "--server", "browser")
     assert "url" not in json.loads(config.read_text())["mcpServers"]["browser"]
+
+
+def test_presets_are_named_and_added_only_on_request(ann):
+    servers = {
+        "files": {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem@2026.1.1", "/srv"]},
+        "hub": {"command": "docker", "args": ["run", "-i", "ghcr.io/github/github-mcp-server:v1"]},
+        "lookalike": {"command": "npx", "args": ["@playwright/mcp-helper"]},
+        "outside": {"command": "npx", "args": ["@notionhq/notion-mcp-server"], "envFile": ".env"},
+    }
+    ann.write(CONFIGS["cursor"], {"mcpServers": servers})
+    policy = ann.config / "policy.yaml"
+    assert "--presets to include preset:filesystem and preset:github," in " ".join(ann.install("mcp", "cursor").split())
+    assert "preset:" not in policy.read_text()
+
+    ann.install("mcp", "cursor", "--presets", "--server", "hub")
+    assert "include: [preset:github]" in policy.read_text()
+    ann.install("mcp", "cursor", "--presets")
+    assert "include: [preset:filesystem, preset:github]" in policy.read_text()
+    assert json.loads(ann.ok("mcp", "install", "cursor", "--presets", "--json"))["steps"] == []

@@ -13,7 +13,10 @@ TABLES = ["requests", "events", "inputs", "attachments", "run_checkpoints", "gra
 
 def erase(gate):
     time.sleep(1.05)
-    return json.loads(gate.cli("erase", "--older-than", "1s", "--json"))["requests"]
+    counted = [json.loads(gate.cli("erase", "--older-than", "1s", "--dry-run", "--json")) for _ in range(2)]
+    erased = json.loads(gate.cli("erase", "--older-than", "1s", "--json"))
+    assert counted == [erased | {"done": False}] * 2
+    return erased["requests"]
 
 
 def is_stored(gate, text):

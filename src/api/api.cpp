@@ -28,19 +28,15 @@ Result<> dispatch(Call& call, const std::optional<gate::Caller>& caller) {
   net::Target target = SAYSO_TRY(net::parse_target(call.exchange->target()));
   const std::string_view method = call.exchange->method() == "HEAD" ? "GET" : call.exchange->method();
   std::vector<std::string_view> other_methods;
-  for (const auto routes : {request_routes(), admin_routes(), health_routes(), audit_routes(), inbox_routes(),
-                            sign_in_routes(), passkey_routes(), notify_routes(), pin_routes(), history_routes(),
-                            grant_routes(), agent_routes(), authzen_routes(), screening_routes(), page_routes()}) {
-    for (const Route& route : routes) {
-      const auto subject = match(route.path, target.segments);
-      if (!subject) continue;
-      if (route.method == method) {
-        if (route.operation == "page") target.query.clear();  // A page's query is for its script.
-        call.begin(route, std::string(*subject), std::move(target.query), caller);
-        return {};
-      }
-      other_methods.push_back(route.method);
+  for (const Route& route : all_routes()) {
+    const auto subject = match(route.path, target.segments);
+    if (!subject) continue;
+    if (route.method == method) {
+      if (route.operation == "page") target.query.clear();  // A page's query is for its script.
+      call.begin(route, std::string(*subject), std::move(target.query), caller);
+      return {};
     }
+    other_methods.push_back(route.method);
   }
   if (other_methods.empty())
     return fail(Code::not_found, "there is no such route", "see /openapi.json for those there are");
@@ -52,6 +48,19 @@ Result<> dispatch(Call& call, const std::optional<gate::Caller>& caller) {
 }
 
 }  // namespace
+
+std::span<const Route> all_routes() {
+  static const std::vector<Route> routes = [] {
+    std::vector<Route> all;
+    for (const auto group : {request_routes(), admin_routes(), health_routes(), audit_routes(), inbox_routes(),
+                             sign_in_routes(), passkey_routes(), notify_routes(), pin_routes(), history_routes(),
+                             grant_routes(), agent_routes(), authzen_routes(), screening_routes(), page_routes()}) {
+      all.insert(all.end(), group.begin(), group.end());
+    }
+    return all;
+  }();
+  return routes;
+}
 
 void handle(const Services& services, std::shared_ptr<net::Exchange> exchange,
             const std::optional<gate::Caller>& caller) {

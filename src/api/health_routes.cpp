@@ -19,11 +19,7 @@ Result<> say_ready(Call& call) {
   return call.answer(
       gate::Access::read,
       [own_keys](gate::Work& work) -> Result<json::Object> {
-        for (const std::string& text : own_keys) {
-          if (const store::PublicKey* key = gate::find_key(*work.config, text); key != nullptr && key->revoked_at)
-            return fail(Code::unavailable, "this node signs with a revoked key",
-                        "give it the new keys, and restart it");
-        }
+        for (const std::string& text : own_keys) SAYSO_TRY(gate::check_not_revoked(*work.config, text));
         return json::Object{{"status", "ready"}};
       },
       [](const Call&, const json::Object& shown) { return shown; });

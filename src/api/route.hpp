@@ -23,6 +23,9 @@ struct Route {
   std::vector<std::string_view> query;  // The parameters that it takes.
 };
 
+// Those of every group below, in the order in which they are tried.
+[[nodiscard]] std::span<const Route> all_routes();
+
 [[nodiscard]] std::span<const Route> request_routes();
 [[nodiscard]] std::span<const Route> admin_routes();
 [[nodiscard]] std::span<const Route> health_routes();

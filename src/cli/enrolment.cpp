@@ -160,12 +160,13 @@ Result<Plan> Enrolment::plan_own_gate() const {
   return plan;
 }
 
-Result<Plan> Enrolment::plan_policy(const std::optional<std::string>& preset) const {
+Result<Plan> Enrolment::plan_policy(const std::vector<std::string>& presets) const {
+  const std::string listed = fmt::format("{}", fmt::join(presets, ", "));
   const auto left_to_you = [&](const Error& why) {
-    if (!preset) return Plan();
+    if (presets.empty()) return Plan();
     return Plan{.warnings = {
                     fmt::format("The policy is left as it is ({}). Unless it has `include: [{}]`, every call will ask.",
-                                why.cause, *preset)}};
+                                why.cause, listed)}};
   };
   std::string in_force(policy::default_text);
   if (!is_new()) {
@@ -176,9 +177,11 @@ Result<Plan> Enrolment::plan_policy(const std::optional<std::string>& preset) co
   }
   const Original file = SAYSO_TRY(Original::read(home_.own_config() / "policy.yaml"));
   const bool starts_afresh = data_ && in_force == policy::default_text;
-  const std::string base = starts_afresh ? std::string(install::personal_policy()) : in_force;
-  const Result<std::string> wanted = preset ? install::including(base, *preset) : base;
-  if (!wanted) return left_to_you(wanted.error());
+  Result<std::string> wanted = starts_afresh ? std::string(install::personal_policy()) : in_force;
+  for (const std::string& preset : presets) {
+    wanted = install::including(*wanted, preset);
+    if (!wanted) return left_to_you(wanted.error());
+  }
   if (*wanted == in_force) return Plan();
 
   Plan plan = one_step("Change the gate's policy", [*this, text = *wanted]() -> Result<> {
@@ -189,7 +192,7 @@ Result<Plan> Enrolment::plan_policy(const std::optional<std::string>& preset) co
       SAYSO_TRY(install::diff_lines(install::written_part(in_force), install::written_part(*wanted)));
   if (!starts_afresh) {
     plan.warnings.push_back(
-        fmt::format("{} will judge every agent of this gate whose tools have the names in it.", preset.value_or("")));
+        fmt::format("{} will judge every agent of this gate whose tools have the names in it.", listed));
   }
   // The copy for editing is kept in step, unless it holds something else.
   if (file.contents() ? file.contents() == install::written_part(in_force) : starts_afresh) {
@@ -262,7 +265,7 @@ Result<Plan> Enrolment::plan_agent(const std::string& usual_name, const std::fil
 }
 
 Result<Plan> Enrolment::plan(const std::string& name, const std::filesystem::path& file, TokenForm form,
-                             const std::optional<std::string>& preset) const {
+                             const std::vector<std::string>& presets) const {
   Plan plan;
   if (!endpoint_.url.is_encrypted() && !endpoint_.url.is_loopback()) {
     plan.warnings.emplace_back("This URL is not HTTPS, so others on the network can read the token and forge answers.");
@@ -273,7 +276,7 @@ Result<Plan> Enrolment::plan(const std::string& name, const std::filesystem::pat
       (agent.error().code == Code::forbidden || agent.error().code == Code::unauthenticated)) {
     agent.error().remedy = "log in as an admin, or give an agent's token with --token-file";
   }
-  plan.add(SAYSO_TRY(plan_policy(preset)));
+  plan.add(SAYSO_TRY(plan_policy(presets)));
   plan.add(SAYSO_TRY(std::move(agent)));
   return plan;
 }

@@ -28,7 +28,7 @@ class Enrolment {
 
   // An agent called `name`, unless the flags say otherwise, whose token goes into `file`.
   [[nodiscard]] Result<install::Plan> plan(const std::string& name, const std::filesystem::path& file, TokenForm form,
-                                           const std::optional<std::string>& preset) const;
+                                           const std::vector<std::string>& presets) const;
 
   // It ends once the gate answers.
   [[nodiscard]] Result<install::Plan> plan_service() const;
@@ -47,7 +47,7 @@ class Enrolment {
   [[nodiscard]] Result<client::Client> admin() const;
   [[nodiscard]] Result<json::Value> holder_of(const std::string& token) const;
   [[nodiscard]] Result<install::Plan> plan_own_gate() const;
-  [[nodiscard]] Result<install::Plan> plan_policy(const std::optional<std::string>& preset) const;
+  [[nodiscard]] Result<install::Plan> plan_policy(const std::vector<std::string>& presets) const;
   [[nodiscard]] Result<install::Plan> plan_agent(const std::string& usual_name, const std::filesystem::path& file,
                                                  TokenForm form) const;
   [[nodiscard]] std::string stored_form(const std::string& token, TokenForm form) const;

@@ -19,6 +19,7 @@ struct InstallFlags {
   std::optional<std::string> file;
   std::vector<std::string> servers;
   EnrolmentFlags enrolment;
+  bool presets = false;
   bool yes = false;
   bool dry_run = false;
 };
@@ -116,10 +117,10 @@ Result<> install_hook(const Console& console, const GateChoice& choice, const In
   const install::Host host = install::hosts.parse(flags.target).value();
   const install::Home home = SAYSO_TRY(install::Home::find());
   const auto file = SAYSO_TRY(install::Original::read(flags.file.value_or(settings_file(host, home))));
-  const std::filesystem::path agent_file = home.own_config() / "agents" / (flags.target + ".json");
+  const std::filesystem::path agent_file = home.agent_file(flags.target);
   install::Plan hook = SAYSO_TRY(plan_hook(host, file, agent_file, home));
   const Enrolment gate = SAYSO_TRY(Enrolment::choose(choice, flags.enrolment, home));
-  install::Plan enrolment = SAYSO_TRY(gate.plan(flags.target, agent_file, TokenForm::with_address, "preset:coding"));
+  install::Plan enrolment = SAYSO_TRY(gate.plan(flags.target, agent_file, TokenForm::with_address, {"preset:coding"}));
   return finish_install(
       console, flags, gate, std::move(enrolment), std::move(hook),
       {Line(fmt::format("Installed. Restart {}{}. `sayso doctor` proves that the hook blocks, and `{}` undoes this.",
@@ -134,24 +135,29 @@ Result<> install_gateway(const Console& console, const GateChoice& choice, const
   const auto file = SAYSO_TRY(install::Original::read(flags.file.value_or(config_file(client, home))));
   const Enrolment gate = SAYSO_TRY(Enrolment::choose(choice, flags.enrolment, home));
   const std::string agent = flags.target + "-mcp";
-  const std::filesystem::path token_file = home.own_config() / "agents" / (agent + ".token");
+  const std::filesystem::path token_file = home.agent_file(agent).replace_extension(".token");
   install::GatewayMove move{.gate_flags = {"--token-file", token_file, "--url", gate.endpoint().url.text()},
                             .servers = flags.servers};
   if (const auto& ca_file = gate.endpoint().ca_file)
     move.gate_flags.insert(move.gate_flags.end(), {"--ca-file", *ca_file});
   install::Plan gateway = SAYSO_TRY(plan_gateway(client, file, move, home));
-  install::Plan enrolment = SAYSO_TRY(gate.plan(agent, token_file, TokenForm::alone, std::nullopt));
-  return finish_install(
-      console, flags, gate, std::move(enrolment), std::move(gateway),
-      {Line(fmt::format("Installed. Restart {}. A tool that the policy does not list asks every time: include its "
-                        "server's preset, such as "
-                        "preset:filesystem, or draft a policy with `sayso policy init`. `{}` undoes this.",
-                        flags.target, undo_command("mcp", flags)))
-           .prose()});
+  const std::vector<std::string> presets = SAYSO_TRY(presets_for(client, file, move, home));
+  install::Plan enrolment =
+      SAYSO_TRY(gate.plan(agent, token_file, TokenForm::alone, flags.presets ? presets : std::vector<std::string>()));
+  const std::string offer =
+      presets.empty() || flags.presets
+          ? ""
+          : fmt::format("run this again with --presets to include {}, or ", fmt::join(presets, " and "));
+  return finish_install(console, flags, gate, std::move(enrolment), std::move(gateway),
+                        {Line(fmt::format("Installed. Restart {}. A tool that the policy does not list asks every "
+                                          "time: {}draft a policy with `sayso policy init`. `{}` undoes this.",
+                                          flags.target, offer, undo_command("mcp", flags)))
+                             .prose()});
 }
 
 Lines after_removal() {
-  return {Line("Removed. The gate, its policy and the agent stay: see `sayso agent remove`.").prose()};
+  return {
+      Line("Removed. The gate, its policy and the agent stay. `sayso agent remove` ends the agent's token.").prose()};
 }
 
 Result<> uninstall_hook(const Console& console, const GateChoice& /*choice*/, const InstallFlags& flags) {
@@ -176,7 +182,7 @@ Result<> examine_hooks(const Console& console, const InstallFlags& flags) {
   for (const std::string_view name : install::hosts.all) {
     if (!flags.target.empty() && flags.target != name) continue;
     const install::Host host = install::hosts.parse(name).value();
-    for (const auto& [claim, outcome] : examine_hook(host, flags.file.value_or(settings_file(host, home)))) {
+    for (const auto& [claim, outcome] : examine_hook(host, flags.file.value_or(settings_file(host, home)), home)) {
       lines.push_back((outcome ? Line("ok   ", Style::good) : Line("FAIL ", Style::bad)) +
                       (bold(name) + ": " + claim).prose());
       if (!outcome) lines.push_back(spaces(5) + Line(outcome.error().message()).prose());
@@ -251,6 +257,7 @@ void add_mcp_install_commands(const Command& mcp) {
           installer.add(mcp, "install", "Put a client's servers behind the gateway",
                         {"sayso mcp install claude-desktop", "sayso mcp install vscode --file .vscode/mcp.json"}))
       .repeated("--server", "NAME", "Only this server; repeatable", installer.flags->servers)
+      .flag("--presets", "Add the servers' presets to the policy, so that reads pass", installer.flags->presets)
       .runs(installer.running(install_gateway));
   installer.add(mcp, "uninstall", "Undo that", {"sayso mcp uninstall claude-desktop"})
       .runs(installer.running(uninstall_gateway));

@@ -19,6 +19,7 @@ struct UpkeepFlags {
   Setting backup;
   bool in_place = false;
   bool keys_are_lost = false;
+  bool dry_run = false;
   Duration age{};
   std::vector<store::KeyPurpose> purposes{store::KeyPurpose::receipt, store::KeyPurpose::audit};
   std::string key_id;
@@ -123,12 +124,14 @@ void add_upkeep_commands(const Command& parent) {
   parent.add("erase", "Erase old arguments and results; proofs stay", {"sayso erase --older-than 90d --data ./data"})
       .duration("--older-than", "Of requests that ended this long ago", into(flags->age))
       .mandatory()
+      .flag("--dry-run", "Only count what would be erased", flags->dry_run)
       .store_flags()
       .runs([flags](const Console& console, const GateChoice& gate) -> Result<> {
-        const std::int64_t requests = SAYSO_TRY(server::erase_older_than(gate.place(), flags->age));
-        return console.report(
-            json::Object{{"requests", requests}},
-            {fmt::format("Erased the contents of {}, and the prompts of that age.", counted(requests, "request"))});
+        const auto walk = flags->dry_run ? server::count_erasable : server::erase_older_than;
+        const std::int64_t requests = SAYSO_TRY(walk(gate.place(), flags->age));
+        return console.report(json::Object{{"done", !flags->dry_run}, {"requests", requests}},
+                              {fmt::format("{} the contents of {}, and the prompts of that age.",
+                                           flags->dry_run ? "Would erase" : "Erased", counted(requests, "request"))});
       });
   add_key_commands(parent.add("keys", "List, rotate and revoke the signing keys"), flags);
 }

@@ -12,7 +12,7 @@
 namespace sayso::client {
 namespace {
 
-constexpr std::string_view placeholder_remedy = "leave the placeholder out";
+constexpr const char* placeholder_mark = "placeholder";  // A field of the error.
 
 bool is_one_of(std::string_view key, std::initializer_list<std::string_view> keys) {
   return std::ranges::find(keys, key) != keys.end();
@@ -155,10 +155,13 @@ Result<json::Object> restored(const Agent& agent, std::string_view session, std:
       SAYSO_TRY(agent.post("/v1/restore", {{"args", std::move(args)}, {"session", session}, {"tool", tool}}));
   if (reply["args"].if_object()) return reply["args"].as_object();
   if (!reply["reason"].if_string()) return not_the_api(200);
-  return fail(Code::forbidden, visible(reply["reason"].as_string()), std::string(placeholder_remedy));
+  return std::unexpected(Error{Code::forbidden,
+                               visible(reply["reason"].as_string()),
+                               "leave the placeholder out",
+                               {{placeholder_mark, "refused"}}});
 }
 
-bool is_placeholder_refusal(const Error& error) { return error.remedy == placeholder_remedy; }
+bool is_placeholder_refusal(const Error& error) { return error.fields.contains(placeholder_mark); }
 
 json::Value args_for_model(const Agent& agent, const Request& request) {
   const Action& action = request.action();

@@ -16,6 +16,11 @@ const store::PublicKey* newest_key(const Config& config, store::KeyPurpose purpo
   return found != config.keys.end() ? &*found : nullptr;
 }
 
+const store::PublicKey* find_key(const Config& config, std::string_view text) {
+  const auto found = std::ranges::find(config.keys, text, &store::PublicKey::text);
+  return found != config.keys.end() ? &*found : nullptr;
+}
+
 void record_key(Work& work, std::string_view event, const store::PublicKey& key) {
   if (!work.can_write()) return;
   store::save_public_key(work.transaction, key);
@@ -26,9 +31,9 @@ void record_key(Work& work, std::string_view event, const store::PublicKey& key)
 
 std::string id_of(const store::PublicKey& key) { return to_hex(Digest::of(key.text).bytes().substr(0, 8)); }
 
-const store::PublicKey* find_key(const Config& config, std::string_view text) {
-  const auto found = std::ranges::find(config.keys, text, &store::PublicKey::text);
-  return found != config.keys.end() ? &*found : nullptr;
+Result<> check_not_revoked(const Config& config, std::string_view text) {
+  if (const store::PublicKey* key = find_key(config, text); key == nullptr || !key->revoked_at) return {};
+  return fail(Code::unavailable, "this node signs with a revoked key", "give it the new keys, and restart it");
 }
 
 void add_key(Work& work, store::KeyPurpose purpose, const std::string& text) {

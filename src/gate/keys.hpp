@@ -11,8 +11,8 @@ namespace sayso::gate {
 // 16 hex digits, by which an operator names a key.
 [[nodiscard]] std::string id_of(const store::PublicKey& key);
 
-// Null where the store has never seen it.
-[[nodiscard]] const store::PublicKey* find_key(const Config& config, std::string_view text);
+// Of a key that this node signs with.
+[[nodiscard]] Result<> check_not_revoked(const Config& config, std::string_view text);
 
 void add_key(Work& work, store::KeyPurpose purpose, const std::string& text);
 

@@ -116,13 +116,12 @@ Result<> check_not_frozen(const Work& work, const Request& request) {
   return failure;
 }
 
+// An approval must not be spent on a receipt that nobody would accept.
+Result<> check_can_sign(const Work& work) { return check_not_revoked(*work.config, work.settings.receipt_key); }
+
 // Success means that the attempt may have a receipt. `look` is absent where the request was not open.
 Result<> spend(Work& work, Case& held, const Digest& action, const Digest& attempt,
                const std::optional<approval::Look>& look, approval::Consent consent = approval::Consent::votes) {
-  // An approval must not be spent on a receipt that nobody would accept.
-  if (const store::PublicKey* key = find_key(*work.config, work.settings.receipt_key);
-      key != nullptr && key->revoked_at)
-    throw store::StoreFailure("this node signs with a revoked key, and must be restarted with the new one");
   if (approval::holds_receipt(held, action, attempt)) return check_not_frozen(work, held.request);
   SAYSO_TRY(approval::check_claimable(held.request, action, consent));
   SAYSO_TRY(check_not_frozen(work, held.request));
@@ -295,6 +294,7 @@ policy::Verdict check_without_grants(Work& work, const Action& action) {
 policy::Verdict check_unaided(Work& work, const Action& action) { return first_look(work, action, {}).verdict; }
 
 Result<View> propose(Work& work, const approval::Proposal& proposal) {
+  if (proposal.attempt) SAYSO_TRY(check_can_sign(work));
   std::vector<store::Lead> leads = steady_leads(work, proposal);
   std::optional<Case> replaced = latest_of_call(work, proposal);
   if (replaced && replaced->request.answers_to(proposal.action.digest())) {
@@ -388,6 +388,7 @@ Result<View> lift(Work& work, std::string_view id) {
 
 Result<View> claim(Work& work, std::string_view id, const Action& action, const Digest& attempt,
                    approval::Consent consent) {
+  SAYSO_TRY(check_can_sign(work));
   View view = SAYSO_TRY(
       act_on(work, id, "claim",
              [&](Case& held) { return spend(work, held, action.digest(), attempt, look_again(work, held), consent); },

@@ -10,10 +10,12 @@ namespace sayso::gate {
 namespace {
 
 constexpr std::int64_t events_per_erasure = 200;
+constexpr std::size_t requests_per_count = 1000;
 
 // A person needs the arguments to resolve an unknown outcome.
-bool has_ended(const approval::Request& request) {
-  return !request.is_open() && request.state != approval::State::claimed && request.state != approval::State::unknown;
+bool ended_before(const approval::Request& request, Instant before) {
+  return !request.is_open() && request.state != approval::State::claimed && request.state != approval::State::unknown &&
+         request.since < before;
 }
 
 void erase_contents(approval::Request& request) {
@@ -37,7 +39,7 @@ void erase_contents(approval::Request& request) {
 // One that ended later is passed over here, and met again at the event that ended it.
 bool erase_request(Work& work, const std::string& id, Instant before) {
   Case held = work.open(id).value();
-  const bool is_due = has_ended(held.request) && held.request.since < before;
+  const bool is_due = ended_before(held.request, before);
   const bool is_newly_erased = is_due && !held.request.action.is_erased();
   if (is_newly_erased) {
     erase_contents(held.request);
@@ -75,6 +77,17 @@ Result<Erased> erase_some(Work& work, Instant before) {
   if (erased.requests + other_payloads > 0)
     work.log("erased", {{"before", format_instant(before)}, {"requests", erased.requests}});
   return erased;
+}
+
+Result<Erasable> count_erasable(Work& work, Instant before, std::optional<std::string> cursor) {
+  Erasable found;
+  for (std::string& id :
+       store::find_request_ids(work.transaction, {.until = before, .cursor = std::move(cursor)}, requests_per_count)) {
+    const approval::Request request = work.open(id).value().request;
+    if (ended_before(request, before) && !request.action.is_erased()) ++found.requests;
+    found.cursor = std::move(id);
+  }
+  return found;
 }
 
 }  // namespace sayso::gate

@@ -77,8 +77,8 @@ Response refusal(std::string_view why) { return {.ruling = Ruling::deny, .reason
 
 Response refusal_of(const client::Request& request) {
   const bool may_yet_run = request.state() == "pending" || request.state() == "approved";
-  return refusal(fmt::format("Sayso {} this call. {} Do not try to get the same effect in another way.",
-                             may_yet_run ? "is holding" : "denied", client::why_not(request)));
+  return refusal(fmt::format("{}. {} Do not try to get the same effect in another way.",
+                             may_yet_run ? held_opening : denied_opening, client::why_not(request)));
 }
 
 std::vector<std::string> approvers_of(const client::Request& request) {
@@ -191,13 +191,13 @@ Result<Response> before_call(const client::Agent& agent, const Dialect& dialect,
   if (uses_placeholders) {
     Result<json::Object> real = client::restored(agent, event.session, event.tool, std::move(meant.args));
     if (!real && client::is_placeholder_refusal(real.error())) {
-      return refusal("Sayso denied this call. " + real.error().cause);
+      return refusal(fmt::format("{}. {}", denied_opening, real.error().cause));
     }
     meant.args = SAYSO_TRY(std::move(real));
   }
   Result<client::Answer> answer = seek_receipt(agent, dialect, meant, options, show_progress);
   if (!answer && answer.error().code == Code::edit_refused) {
-    return refusal(fmt::format("Sayso denied this call: {}.", answer.error().message()));
+    return refusal(fmt::format("{}: {}.", denied_opening, answer.error().message()));
   }
   if (!answer) return std::unexpected(std::move(answer).error());
   if (!answer->receipt) return refusal_of(answer->request);
@@ -213,10 +213,8 @@ Result<Response> before_call(const client::Agent& agent, const Dialect& dialect,
     if (!response.input || (is_edited && response.ruling == Ruling::pass)) {
       std::ignore = agent.report(*std::move(answer->receipt), client::Outcome::failed,
                                  fmt::format("It did not run: {} cannot take this edit.", dialect.title));
-      return refusal(
-          fmt::format("Sayso denied this call: a person approved other arguments: {}; make the call again "
-                      "with those.",
-                      shown()));
+      return refusal(fmt::format("{}: a person approved other arguments: {}; make the call again with those.",
+                                 denied_opening, shown()));
     }
     if (is_edited)
       response.notice = shortened("A person changed this call's arguments to " + shown(), max_reason_bytes);

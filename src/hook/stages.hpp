@@ -12,6 +12,10 @@
 
 namespace sayso::hook {
 
+// How a refusal begins. A host takes only words, so `sayso doctor` has nothing else to go by.
+inline constexpr std::string_view denied_opening = "Sayso denied this call";
+inline constexpr std::string_view held_opening = "Sayso is holding this call";
+
 [[nodiscard]] Result<Response> at_prompt(const client::Agent& agent, const Dialect& dialect, const Event& event,
                                          const IfCutShort& if_cut_short);
 // Only a receipt makes the ruling anything but a denial.

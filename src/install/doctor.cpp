@@ -5,6 +5,8 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
+#include "client/http.hpp"
+#include "hook/stages.hpp"
 #include "install/shell.hpp"
 #include "json/canonical.hpp"
 #include "json/parse.hpp"
@@ -51,12 +53,26 @@ Result<std::string> reason_for_blocking(Host host, std::string command) {
       fmt::format("run `sayso hook install {}`", hosts.of(host)));
 }
 
-Result<> check_denial(Host host, const std::string& command) {
+// Otherwise people would be asked about the probe.
+Result<> withdraw_request(const std::string& reason, const std::filesystem::path& agent_file) {
+  std::string id;
+  RE2::PartialMatch(reason, "/requests/([0-9a-f]+)", &id);
+  const hook::Settings settings = SAYSO_TRY(hook::load_settings({.config = agent_file}));
+  client::GateUrl url = SAYSO_TRY(client::GateUrl::parse(settings.url));
+  const client::Agent agent(
+      SAYSO_TRY(client::http_transport({.url = std::move(url), .token = settings.token, .ca_file = settings.ca_file})));
+  SAYSO_TRY(agent.cancel(id));
+  return {};
+}
+
+Result<> check_denial(Host host, const std::string& command, const Home& home) {
   std::string reason = SAYSO_TRY(reason_for_blocking(host, command));
-  if (reason.starts_with("Sayso denied this call")) return {};
-  if (reason.contains("Waiting for a person")) {
+  if (reason.starts_with(hook::denied_opening)) return {};
+  if (reason.starts_with(hook::held_opening)) {
+    const bool is_withdrawn = withdraw_request(reason, home.agent_file(hosts.of(host))).has_value();
     return invalid("the policy asks a person about it, and should deny it",
-                   "add `include: [preset:coding]` to the policy, and reject the request of the session sayso-doctor");
+                   fmt::format("add `include: [preset:coding]` to the policy{}",
+                               is_withdrawn ? "" : ", and reject the request of the session sayso-doctor"));
   }
   reason.erase(reason.find_last_not_of(".\n") + 1);
   return invalid("it was blocked, but not by the policy: " + visible(shortened(reason, 500)),
@@ -74,14 +90,14 @@ Result<> check_failing_closed(Host host, std::string command) {
 
 }  // namespace
 
-std::vector<Check> examine_hook(Host host, const std::filesystem::path& file) {
+std::vector<Check> examine_hook(Host host, const std::filesystem::path& file, const Home& home) {
   const std::string installed = "the hook is installed for every tool, in " + file.string();
   const auto original = Original::read(file);
   const auto command = original ? installed_hook(host, *original) : std::unexpected(original.error());
   if (!command) return {{installed, std::unexpected(command.error())}};
   if (!*command) return {};
   return {{installed, check_switches(host, file)},
-          {"the gate denies a forbidden command, and the hook blocks it", check_denial(host, **command)},
+          {"the gate denies a forbidden command, and the hook blocks it", check_denial(host, **command, home)},
           {"the hook blocks when it cannot ask the gate", check_failing_closed(host, **command)}};
 }
 

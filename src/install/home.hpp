@@ -15,6 +15,10 @@ struct Home {
   [[nodiscard]] static Result<Home> find();
 
   [[nodiscard]] std::filesystem::path own_config() const { return config / "sayso"; }
+  // An agent's token, with its gate's address.
+  [[nodiscard]] std::filesystem::path agent_file(std::string_view name) const {
+    return own_config() / "agents" / (std::string(name) + ".json");
+  }
   [[nodiscard]] std::filesystem::path backups() const { return state / "sayso" / "backups"; }
 };
 

@@ -159,7 +159,7 @@ Result<Plan> plan_gateway(McpClient client, const Original& file, const GatewayM
   Plan plan;
   PrivateFiles files;
   for (const Server& server : servers) {
-    if (!move.servers.empty() && std::ranges::count(move.servers, server.name) == 0) continue;
+    if (!move.covers(server.name)) continue;
     const json::Value entry = settings.at(server.path);
     if (const auto moved = moved_to(entry, home)) {
       // The program or the gate may be elsewhere by now.
@@ -183,6 +183,22 @@ Result<Plan> plan_gateway(McpClient client, const Original& file, const GatewayM
   plan.add(SAYSO_TRY(files.changes(home)));
   plan.add(SAYSO_TRY(file.changed_to(settings.text(), home, config_syntax(client))));
   return plan;
+}
+
+Result<std::vector<std::string>> presets_for(McpClient client, const Original& file, const GatewayMove& move,
+                                             const Home& home) {
+  const SettingsText settings = SAYSO_TRY(file.settings(config_syntax(client)));
+  PrivateFiles files;
+  std::vector<std::string> presets;
+  for (const Server& server : servers_in(settings)) {
+    json::Value entry = settings.at(server.path);
+    const auto moved = moved_to(entry, home);
+    if (!move.covers(server.name) || (!moved && obstacle_to_moving(entry, !move.servers.empty()))) continue;
+    if (moved) entry = SAYSO_TRY(files.open(moved->file))->at({"mcpServers", moved->name});
+    if (auto preset = preset_for(entry); preset && std::ranges::count(presets, *preset) == 0)
+      presets.push_back(*std::move(preset));
+  }
+  return presets;
 }
 
 Result<Plan> plan_gateway_removal(McpClient client, const Original& file, const Home& home) {

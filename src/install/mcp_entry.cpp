@@ -60,6 +60,27 @@ std::optional<std::string> obstacle_to_moving(const json::Value& entry, bool nam
   return std::nullopt;
 }
 
+std::optional<std::string> preset_for(const json::Value& entry) {
+  // The package, image, program or address of each server that has one.
+  static constexpr std::pair<const char*, const char*> known[] = {
+      {"@modelcontextprotocol/server-filesystem|mcp-server-filesystem", "filesystem"},
+      {R"(github-mcp-server|https://api\.githubcopilot\.com/mcp\b.*)", "github"},
+      {"kubernetes-mcp-server", "kubernetes"},
+      {"@modelcontextprotocol/server-memory|mcp-server-memory", "memory"},
+      {"@notionhq/notion-mcp-server", "notion"},
+      {"@playwright/mcp", "playwright"},
+      {"@modelcontextprotocol/server-slack|mcp-server-slack", "slack"}};
+  json::Array words = entry["args"].if_array() ? entry["args"].as_array() : json::Array();
+  words.insert(words.begin(), {entry["command"], entry["url"]});
+  for (const json::Value& word : words) {
+    for (const auto& [names, preset] : known) {
+      if (word.if_string() && RE2::FullMatch(word.as_string(), fmt::format("(.*/)?({})([@:].*)?", names)))
+        return fmt::format("preset:{}", preset);
+    }
+  }
+  return std::nullopt;
+}
+
 SplitEntry split_entry(const json::Object& entry, const std::vector<std::string>& gateway_command) {
   SplitEntry parts;
   json::Object variables;

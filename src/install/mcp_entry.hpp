@@ -23,4 +23,7 @@ struct SplitEntry {
 // The reverse.
 [[nodiscard]] json::Object joined_entry(const SplitEntry& parts);
 
+// The built-in preset for the server that the entry starts or calls, if there is one.
+[[nodiscard]] std::optional<std::string> preset_for(const json::Value& entry);
+
 }  // namespace sayso::install

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -43,7 +44,7 @@ std::optional<Number> Number::from_double(double value) {
 }
 
 Result<Number> Number::from_token(std::string_view token) {
-  const bool plain = token.find_first_of(".eE") == std::string_view::npos;
+  const bool plain = std::ranges::none_of(token, [](char sign) { return sign == '.' || sign == 'e' || sign == 'E'; });
   if (plain && token.size() - (token.starts_with('-') ? 1 : 0) > max_integer_digits) {
     return invalid(fmt::format("an integer has more than {} digits", max_integer_digits), "send it as a string");
   }

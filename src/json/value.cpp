@@ -40,11 +40,10 @@ Object& Object::operator=(Object&&) noexcept = default;
 Object::~Object() = default;
 Value::Value() = default;
 Value::Value(const Value&) = default;
+Value::Value(Value&&) noexcept = default;
 Value& Value::operator=(const Value&) = default;
-// Left alone, each would reach the variant's alternative through two more calls.
-[[gnu::flatten]] Value::Value(Value&&) noexcept = default;
-[[gnu::flatten]] Value& Value::operator=(Value&&) noexcept = default;
-[[gnu::flatten]] Value::~Value() = default;
+Value& Value::operator=(Value&&) noexcept = default;
+Value::~Value() = default;
 
 Object::Object(std::initializer_list<NewMember> members) {
   constexpr std::size_t room_for_more = 2;

@@ -88,9 +88,10 @@ class GatedCall {
       return answered(fault(codes::invalid_params, R"("arguments" must be an object)"));
     }
     const Ledger ledger = SAYSO_TRY(desk_.ledger(job_.client()));
-    const std::string session = SAYSO_TRY(ledger.session(options_.session_idle, wall_clock()));
+    const std::string session =
+        options_.session.value_or(SAYSO_TRY(ledger.session(options_.session_idle, wall_clock())));
     if (options_.offers_plans && job_.method() == "tools/call" && member(job_.params(), "name") == plan_tool_name)
-      return submit_plan(options_.session.value_or(session));
+      return submit_plan(session);
     if (SAYSO_TRY(repay(ledger))) return {};
     if (SAYSO_TRY(conclude_resumed_task())) return {};
     if (!job_.task() && !member(job_.params(), "requestState").is_null()) {
@@ -105,13 +106,12 @@ class GatedCall {
     // Proposing would spend an approval that is waiting for a retry.
     if (job_.cancelled().stop_requested()) return invalid("it was cancelled", "call again");
 
-    json::Object args = SAYSO_TRY(client::restored(*agent_, options_.session.value_or(session), target_.tool,
-                                                   args_of(job_.method(), job_.params())));
-    client::Answer verdict = SAYSO_TRY(admit({.session = options_.session.value_or(session),
-                                              .tool = target_.tool,
-                                              .args = std::move(args),
-                                              .context = context()}));
-    if (verdict.receipt) return execute(ledger, verdict.request, *std::move(verdict.receipt));
+    const client::Proposal proposal{.session = session,
+                                    .tool = target_.tool,
+                                    .args = SAYSO_TRY(meant_args(session, target_.tool)),
+                                    .context = context()};
+    client::Answer verdict = SAYSO_TRY(admit(proposal));
+    if (verdict.receipt) return execute(ledger, proposal, verdict.request, *std::move(verdict.receipt));
     if (verdict.request.state() != "pending") {
       if (verdict.request.state() == "approved" && is_suspended()) return {};
       return answered(refusal(job_.method(), not_run_text(client::why_not(verdict.request))));
@@ -201,7 +201,8 @@ class GatedCall {
     }
   }
 
-  Result<> execute(const Ledger& ledger, const Request& request, client::Receipt receipt) {
+  Result<> execute(const Ledger& ledger, const client::Proposal& proposal, const Request& request,
+                   client::Receipt receipt) {
     const bool had_left = job_.left().stop_requested();
     const bool had_votes = !elements_of(request["votes"]).empty();
     const Result<Debt> debt = ledger.owe(key_, request.id(), attempt_.text(),
@@ -230,7 +231,8 @@ class GatedCall {
     // A client that closed its end while the tool ran may still hold ours open, unread.
     // A task's result is owed until the client fetches it.
     const bool is_heard = !job_.task() && (had_left || !job_.left().stop_requested());
-    Readable read = as_run(reply, request);
+    Readable read =
+        readable(*agent_, job_.method(), request, request.action().args().as_object() != proposal.args, reply);
     if (read.is_still_owed) debt->mark_orphaned();
     const bool is_delivered = answer(std::move(read.reply)) && is_heard && !read.is_still_owed;
     if (is_delivered || (!reply && reply.error().fate == Fate::not_sent)) debt->settle();
@@ -245,8 +247,9 @@ class GatedCall {
     return {};
   }
 
-  [[nodiscard]] Readable as_run(Reply reply, const Request& request) const {
-    return readable(*agent_, job_.method(), args_of(job_.method(), job_.params()), request, std::move(reply));
+  // The model's arguments, with real values for their placeholders.
+  [[nodiscard]] Result<json::Object> meant_args(std::string_view session, std::string_view tool) const {
+    return client::restored(*agent_, session, tool, args_of(job_.method(), job_.params()));
   }
 
   // Hands over the result of an identical call that its client never got. False if there is none.
@@ -291,7 +294,9 @@ class GatedCall {
     }
     auto reply = reply_in(request["result"]);
     if (reply) {
-      Readable read = as_run(*std::move(reply), request);
+      const Action& ran = request.action();
+      const bool was_edited = meant_args(ran.session(), ran.tool()) != ran.args().as_object();
+      Readable read = readable(*agent_, job_.method(), request, was_edited, *std::move(reply));
       return answer(read.is_still_owed ? std::move(read.reply) : with_note(std::move(read.reply), replayed_text)) &&
              !read.is_still_owed;
     }

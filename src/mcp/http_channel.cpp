@@ -147,10 +147,10 @@ class HttpChannel final : public Channel, public std::enable_shared_from_this<Ht
     bool is_stream = false;
     EventReader events(max_server_message_bytes);
     FrameBuffer body(max_server_message_bytes);
-    const auto on_header = [&](std::string_view name, std::string_view value) {
-      if (name == "content-type") is_stream = case_folded(visible(value)).starts_with("text/event-stream");
+    const auto on_head = [&](const net::FindHeader& header) {
+      is_stream = case_folded(visible(header("Content-Type").value_or(""))).starts_with("text/event-stream");
       const std::scoped_lock lock(mutex_);
-      if (name == "mcp-session-id" && version_.empty()) session_ = value;
+      if (version_.empty()) session_ = header("Mcp-Session-Id").value_or(session_);
     };
     const auto on_body = [&](std::string_view bytes) {
       if (!is_stream) return body.append(bytes);
@@ -164,7 +164,7 @@ class HttpChannel final : public Channel, public std::enable_shared_from_this<Ht
                                 .ca_file = server_.ca_file,
                                 .stop = trip.stop,
                                 .is_sent_once = trip.is_sent_once,
-                                .on_header = on_header,
+                                .on_head = on_head,
                                 .on_body = on_body});
     ending.last_event = events.last_id();
     ending.reconnection = events.retry();

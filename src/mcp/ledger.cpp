@@ -76,9 +76,10 @@ Result<std::string> Ledger::session(Duration idle, Instant now) const {
   if (!file || flock(file.get(), LOCK_EX) != 0) return file_error("open", path);
 
   std::string digits(16, '\0');
-  const Instant last_used(std::chrono::seconds(status_of(file).st_mtime));
+  const std::chrono::sys_seconds last_used(std::chrono::seconds(status_of(file).st_mtime));
+  const auto this_second = std::chrono::floor<std::chrono::seconds>(now);
   const bool is_whole = read(file.get(), digits.data(), digits.size()) == std::ssize(digits) && from_hex(digits);
-  const bool is_current = is_whole && std::chrono::floor<std::chrono::seconds>(now) - last_used <= idle;
+  const bool is_current = is_whole && this_second - last_used <= idle;
   if (!is_current) {
     digits = to_hex(random_bytes(digits.size() / 2));
     if (pwrite(file.get(), digits.data(), digits.size(), 0) != std::ssize(digits) || fsync(file.get()) != 0) {
@@ -86,8 +87,8 @@ Result<std::string> Ledger::session(Duration idle, Instant now) const {
     }
     SAYSO_TRY(sync_folder_of(path));
   }
-  const timespec used{.tv_sec = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count()};
-  if (used.tv_sec != status_of(file).st_mtime) futimens(file.get(), std::array{used, used}.data());
+  const timespec used{.tv_sec = this_second.time_since_epoch().count()};
+  if (!is_current || this_second != last_used) futimens(file.get(), std::array{used, used}.data());
   return fmt::format("mcp:{}:{}", shortened(visible(client_), 64), digits);
 }
 

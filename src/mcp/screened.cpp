@@ -35,21 +35,15 @@ Readable screened(const client::Agent& agent, std::string_view method, const Act
   return {seen->is_suspect ? with_note(std::move(safe), client::suspect_notice) : std::move(safe)};
 }
 
-bool was_edited(const client::Agent& agent, const json::Object& asked, const Action& ran) {
-  if (ran.args().as_object() == asked) return false;
-  const Result<json::Object> meant = client::restored(agent, ran.session(), ran.tool(), asked);
-  return !meant || *meant != ran.args().as_object();
-}
-
 }  // namespace
 
-Readable readable(const client::Agent& agent, std::string_view method, const json::Object& asked,
-                  const client::Request& request, Reply reply) {
+Readable readable(const client::Agent& agent, std::string_view method, const client::Request& request, bool was_edited,
+                  Reply reply) {
   // What was never sent has no words but ours.
   const bool is_screened = request["screen_result"] == true && (reply || reply.error().fate != Fate::not_sent);
   Readable read = is_screened ? screened(agent, method, request.action(), std::move(reply))
                               : Readable{explained(method, std::move(reply))};
-  if (was_edited(agent, asked, request.action())) {
+  if (was_edited) {
     read.reply = with_note(std::move(read.reply), edited_text(client::args_for_model(agent, request)));
   }
   return read;

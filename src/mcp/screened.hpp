@@ -13,9 +13,9 @@ struct Readable {
   bool is_still_owed = false;
 };
 
-// What the model may read of the reply to a request that has run. `asked` are the arguments as the model wrote them.
+// What the model may read of the reply to a request that has run.
 // The gate is asked only where the request says that the policy screens results.
-[[nodiscard]] Readable readable(const client::Agent& agent, std::string_view method, const json::Object& asked,
-                                const client::Request& request, Reply reply);
+[[nodiscard]] Readable readable(const client::Agent& agent, std::string_view method, const client::Request& request,
+                                bool was_edited, Reply reply);
 
 }  // namespace sayso::mcp

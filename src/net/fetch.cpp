@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include <utility>
 
 #include "net/curl_stop.hpp"
 
@@ -15,30 +15,30 @@ namespace {
 constexpr long connect_timeout_seconds = 10;
 
 struct Sink {
-  std::string body;
+  void pass_head() {
+    if (!outbound.on_head || std::exchange(has_passed_head, true)) return;
+    outbound.on_head([this](const char* name) -> std::optional<std::string> {
+      curl_header* header = nullptr;
+      if (curl_easy_header(handle, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK) return std::nullopt;
+      return header->value;
+    });
+  }
+
+  CURL* handle;
   const Outbound& outbound;
+  std::string body;
+  bool has_passed_head = false;
 };
 
 std::size_t collect(char* bytes, std::size_t /*one*/, std::size_t count, void* into) {
   auto& sink = *static_cast<Sink*>(into);
+  sink.pass_head();
   if (sink.outbound.on_body) {
     sink.outbound.on_body({bytes, count});
     return count;
   }
   if (sink.body.size() + count > sink.outbound.max_reply_bytes) return 0;
   sink.body.append(bytes, count);
-  return count;
-}
-
-std::size_t pass_header(char* bytes, std::size_t /*one*/, std::size_t count, void* into) {
-  std::string_view line(bytes, count);
-  line = line.substr(0, line.find_last_not_of(" \t\r\n") + 1);
-  const std::size_t colon = line.find(':');
-  const std::size_t value = line.find_first_not_of(" \t", colon + 1);
-  if (colon == std::string_view::npos || value == std::string_view::npos) return count;
-  std::string name(line.substr(0, colon));
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  static_cast<Sink*>(into)->outbound.on_header(name, line.substr(value));
   return count;
 }
 
@@ -92,7 +92,7 @@ std::expected<Fetched, FetchError> Fetcher::fetch(const Outbound& outbound) {
   const auto set = [&](CURLoption option, auto value) {
     if (outcome == CURLE_OK) outcome = curl_easy_setopt(handle_.get(), option, value);
   };
-  Sink sink{.outbound = outbound};
+  Sink sink{.handle = handle_.get(), .outbound = outbound};
   std::array<char, CURL_ERROR_SIZE> detail{};
   set(CURLOPT_URL, outbound.url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -117,12 +117,9 @@ std::expected<Fetched, FetchError> Fetcher::fetch(const Outbound& outbound) {
   set(CURLOPT_XFERINFODATA, &outbound.stop);
   set(CURLOPT_WRITEFUNCTION, &collect);
   set(CURLOPT_WRITEDATA, &sink);
-  if (outbound.on_header) {
-    set(CURLOPT_HEADERFUNCTION, &pass_header);
-    set(CURLOPT_HEADERDATA, &sink);
-  }
   set(CURLOPT_ERRORBUFFER, detail.data());
   if (outcome == CURLE_OK) outcome = curl_easy_perform(handle_.get());
+  if (outcome == CURLE_OK) sink.pass_head();
 
   long status = 0;
   curl_off_t wait_seconds = 0;

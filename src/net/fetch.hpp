@@ -14,6 +14,8 @@
 
 namespace sayso::net {
 
+using FindHeader = std::function<std::optional<std::string>(const char* name)>;
+
 struct Outbound {
   std::string method = "GET";
   std::string url;
@@ -25,8 +27,8 @@ struct Outbound {
   std::stop_token stop;                // Ends the call within a second.
   // Where a connection that was kept open fails, the request is sent again. This takes a new one, so it never is.
   bool is_sent_once = false;
-  // For a reply that is read as it comes. Names are in lower case. With `on_body`, none of the body is kept.
-  std::function<void(std::string_view name, std::string_view value)> on_header;
+  // For a reply that is read as it comes. With `on_body`, none of the body is kept.
+  std::function<void(const FindHeader&)> on_head;
   std::function<void(std::string_view bytes)> on_body;
 };
 

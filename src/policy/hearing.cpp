@@ -1,5 +1,6 @@
 #include "policy/hearing.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -241,7 +242,8 @@ class Hearing {
         if (!would_count(verdict_, rule.effect)) continue;
         tighten(verdict_, {rule.effect, rule.name,
                            rule.reason ? *rule.reason
-                                       : fmt::format("The rule \"{}\" {} this call.", rule.name, verb_for(rule.effect)),
+                                       : fmt::format(FMT_COMPILE("The rule \"{}\" {} this call."), rule.name,
+                                                     verb_for(rule.effect)),
                            rule.approval});
       } else if (rule.effect == Effect::allow) {
         note("rule", rule, "is ignored, because its condition failed: " + matches.error(), std::nullopt);

@@ -14,8 +14,10 @@ namespace {
 
 constexpr std::size_t max_expansions = 256;
 
+using Copies = std::map<std::string, std::string>;
+
 // Returns the policy's own text, and puts the copies that follow it into `copies`.
-std::string split_off_copies(std::string_view bytes, std::map<std::string, std::string>& copies) {
+std::string split_off_copies(std::string_view bytes, Copies& copies) {
   const yaml::Source whole(bytes);
   const std::string& text = whole.text();
   const std::size_t first = text.find(copy_heading);
@@ -30,6 +32,12 @@ std::string split_off_copies(std::string_view bytes, std::map<std::string, std::
     }
   }
   return first == std::string::npos ? text : text.substr(0, first + 1);
+}
+
+Copies copies_in(std::string_view pinned_text) {
+  Copies copies;
+  split_off_copies(pinned_text, copies);
+  return copies;
 }
 
 void check_is_policy(const Node& root) {
@@ -128,19 +136,17 @@ std::string Assembly::text_for(const std::string& name, const Node& reference) c
 }
 
 std::vector<std::string> included_only_in(std::string_view pinned_text, std::string_view other) {
+  const Copies kept = copies_in(other);
   std::vector<std::string> only;
-  for (std::size_t at = 0; (at = pinned_text.find(copy_heading, at)) != std::string_view::npos; ++at) {
-    const std::string_view heading = pinned_text.substr(at, pinned_text.find('\n', at + 1) - at);
-    if (!other.contains(std::string(heading) + '\n')) only.emplace_back(heading.substr(copy_heading.size()));
+  for (const auto& [name, copy] : copies_in(pinned_text)) {
+    if (!kept.contains(name)) only.push_back(name);
   }
   return only;
 }
 
 std::vector<LoadError> outdated_copies(std::string_view pinned_text) {
-  std::map<std::string, std::string> copies;
-  split_off_copies(pinned_text, copies);
   std::vector<LoadError> remarks;
-  for (const auto& [name, copy] : copies) {
+  for (const auto& [name, copy] : copies_in(pinned_text)) {
     if (!name.starts_with(preset_scheme) || preset_text(name).value_or("") == copy) continue;
     const std::size_t heading = pinned_text.find(fmt::format("{}{}\n", copy_heading, name)) + 1;
     remarks.push_back({yaml::Source(pinned_text).position_of(heading),

@@ -49,6 +49,7 @@ class ArgumentReader {
 
   void read_all(const Tool& tool, const json::Value& args) {
     bool found_any = false;
+    std::vector<std::string_view> sought;
     for (const auto& [name, kind] : tool.inspect) {
       std::vector<const json::Value*> values;
       values_at(args, name, values);
@@ -61,9 +62,12 @@ class ArgumentReader {
       std::erase_if(values, [](const json::Value* value) { return *value == json::Array(); });
       if (means_cwd && values.empty()) read_text(kind, ".");
       for (const json::Value* value : values) read(name, kind, *value);
+      sought.emplace_back(name);
       found_any = found_any || means_cwd || !values.empty();
     }
-    if (!found_any) report_.add_opaque("the call", "it has none of the arguments that the policy inspects");
+    if (found_any) return;
+    report_.add_opaque(
+        "the call", fmt::format("it has none of the arguments that the policy inspects ({})", fmt::join(sought, ", ")));
   }
 
  private:

@@ -7,19 +7,13 @@
 #include "base/text.hpp"
 #include "gate/keys.hpp"
 #include "identity/key_files.hpp"
-#include "store/notes.hpp"
 
 namespace sayso::server {
 namespace {
 
-bool has_file(const Place& place, std::string_view name) {
-  std::error_code problem;
-  return exists(place.data / name, problem) || problem;
-}
-
 // Forgetting --database must not start a second, empty gate under the first one's keys.
 Result<> check_store_is_meant(const Place& place) {
-  if (place.database || !has_file(place, "audit.key") || has_file(place, store_file_name)) return {};
+  if (place.database || !place.has_file("audit.key") || place.has_file(store_file_name)) return {};
   return fail(Code::not_found, fmt::format("{} holds keys but no store", visible(place.data.string())),
               "give --database if the store is in PostgreSQL; to start a new gate, use an empty folder");
 }
@@ -27,7 +21,7 @@ Result<> check_store_is_meant(const Place& place) {
 // A node that made keys of its own would sign, and seal, what the other nodes cannot check or open.
 Result<> check_keys_were_given(const Place& place) {
   for (const std::string_view name : key_file_names) {
-    if (has_file(place, name)) continue;
+    if (place.has_file(name)) continue;
     return fail(Code::not_found,
                 fmt::format("the database has its keys, and {} lacks {}", visible(place.data.string()), name),
                 "copy the three .key files from another node; if they are lost, run `sayso keys rotate --lost`");
@@ -40,15 +34,11 @@ Result<> check_keys_were_given(const Place& place) {
 Result<DataFolder> DataFolder::open(const Place& place, MissingStore missing, gate::Settings settings) {
   // The store comes first, so that one that is refused has nothing written beside it.
   SAYSO_TRY(check_store_is_meant(place));
-  auto database = SAYSO_TRY(open_store(place, missing));
-  Result<> in_service;
+  auto database = SAYSO_TRY(open_store_in_service(place, missing));
   bool has_keys = false;
-  SAYSO_TRY(database->read_now([&](store::Transaction& transaction) {
-    in_service = store::check_in_service(transaction);
-    has_keys = !store::read_public_keys(transaction).empty();
-  }));
-  SAYSO_TRY(in_service);
-  if (place.database && !has_keys && has_file(place, store_file_name)) {
+  SAYSO_TRY(
+      database->read_now([&](store::Transaction& snapshot) { has_keys = !store::read_public_keys(snapshot).empty(); }));
+  if (place.database && !has_keys && place.has_file(store_file_name)) {
     return fail(Code::not_found,
                 fmt::format("the database is empty, and {} holds a store", visible(place.data.string())),
                 "move that store with `sayso migrate`; to start a new gate, use an empty folder");

@@ -4,10 +4,16 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
+#include "store/notes.hpp"
 #include "store/postgres.hpp"
 #include "store/sqlite.hpp"
 
 namespace sayso::server {
+
+bool Place::has_file(std::string_view name) const {
+  std::error_code problem;
+  return exists(data / name, problem) || problem;
+}
 
 Result<> create_private_folder(const std::filesystem::path& folder) {
   std::error_code problem;
@@ -25,14 +31,21 @@ Result<std::unique_ptr<store::Database>> open_store(const Place& place, MissingS
   if (place.database)
     return store::open_postgres({.url = *place.database, .connections = place.connections, .may_create = may_create});
 
-  const std::filesystem::path file = place.data / store_file_name;
   if (may_create) {
     SAYSO_TRY(create_private_folder(place.data));
-  } else if (std::error_code problem; !exists(file, problem) && !problem) {
+  } else if (!place.has_file(store_file_name)) {
     return fail(Code::not_found, fmt::format("there is no store in {}", visible(place.data.string())),
                 "give the --data, and any --database, that `sayso serve` uses");
   }
-  return store::open_sqlite(file, wall_clock);
+  return store::open_sqlite(place.data / store_file_name, wall_clock);
+}
+
+Result<std::unique_ptr<store::Database>> open_store_in_service(const Place& place, MissingStore missing) {
+  auto database = SAYSO_TRY(open_store(place, missing));
+  Result<> in_service;
+  SAYSO_TRY(database->read_now([&](store::Transaction& snapshot) { in_service = store::check_in_service(snapshot); }));
+  SAYSO_TRY(in_service);
+  return database;
 }
 
 }  // namespace sayso::server

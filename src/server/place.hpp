@@ -19,11 +19,16 @@ struct Place {
   std::filesystem::path data;
   std::optional<std::string> database;  // A URL, which may hold a password.
   std::size_t connections = 2;
+
+  // True also where that cannot be told, so that using the file reports the real fault.
+  [[nodiscard]] bool has_file(std::string_view name) const;
 };
 
 enum class MissingStore { refuse, create };
 
 [[nodiscard]] Result<> create_private_folder(const std::filesystem::path& folder);
 [[nodiscard]] Result<std::unique_ptr<store::Database>> open_store(const Place& place, MissingStore missing);
+// The same, but refuses one that has been moved to PostgreSQL.
+[[nodiscard]] Result<std::unique_ptr<store::Database>> open_store_in_service(const Place& place, MissingStore missing);
 
 }  // namespace sayso::server

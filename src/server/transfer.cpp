@@ -67,11 +67,8 @@ Result<Transferred> back_up(const Place& place, const fs::path& folder) {
     return fail(Code::already_exists, fmt::format("{} already exists", visible(folder.string())),
                 "name a new folder for each backup");
   }
-  const auto source = SAYSO_TRY(open_store(place, MissingStore::refuse));
   // A job that was not told of the move to PostgreSQL must fail, not go on copying the file that was left behind.
-  Result<> in_service;
-  SAYSO_TRY(source->read_now([&](Transaction& from) { in_service = store::check_in_service(from); }));
-  SAYSO_TRY(in_service);
+  const auto source = SAYSO_TRY(open_store_in_service(place, MissingStore::refuse));
   if (place.database) SAYSO_TRY(DataFolder::open(place, MissingStore::refuse));  // The keys must be this store's.
   const DraftFolder draft((folder / "").parent_path());
   Transferred copied;

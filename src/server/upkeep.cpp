@@ -32,10 +32,7 @@ Result<std::vector<store::PublicKey>> list_keys(const Place& place) {
 }
 
 Result<> rotate_keys(const Place& place, std::span<const store::KeyPurpose> purposes, bool are_lost) {
-  const auto is_missing = [&](std::string_view name) {
-    std::error_code problem;
-    return !exists(place.data / name, problem);
-  };
+  const auto is_missing = [&](std::string_view name) { return !place.has_file(name); };
   // With a database, nothing else shows that --data has been mistyped.
   if (place.database && !are_lost && std::ranges::any_of(key_file_names, is_missing)) {
     return fail(Code::not_found, fmt::format("{} does not hold the three keys", visible(place.data.string())),
@@ -78,6 +75,18 @@ Result<std::int64_t> erase_older_than(const Place& place, Duration age) {
     requests += erased.requests;
     if (!erased.has_more) return requests;
   }
+}
+
+Result<std::int64_t> count_erasable(const Place& place, Duration age) {
+  const DataFolder folder = SAYSO_TRY(DataFolder::open(place, MissingStore::refuse));
+  std::int64_t requests = 0;
+  gate::Erasable page;
+  const auto next_page = [&](gate::Work& work) { return gate::count_erasable(work, work.now - age, page.cursor); };
+  do {
+    page = SAYSO_TRY(folder.gate->run(gate::Access::read, gate::Caller::local_operator(), next_page));
+    requests += page.requests;
+  } while (page.cursor);
+  return requests;
 }
 
 }  // namespace sayso::server

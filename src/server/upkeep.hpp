@@ -19,5 +19,7 @@ namespace sayso::server {
 
 // Returns the number of requests that it erased.
 [[nodiscard]] Result<std::int64_t> erase_older_than(const Place& place, Duration age);
+// The number that it would erase.
+[[nodiscard]] Result<std::int64_t> count_erasable(const Place& place, Duration age);
 
 }  // namespace sayso::server

@@ -10,11 +10,14 @@ namespace {
 // Both tables are in the order of time, or nearly, so only their heads are looked at. A session's last prompt stays
 // while people have yet to decide on one of its requests, or of a child's.
 constexpr std::string_view old_inputs =
-    "SELECT id FROM (SELECT id, at FROM inputs WHERE at >= $1 OR EXISTS (SELECT 1 FROM inputs AS later WHERE "
-    "later.agent = inputs.agent AND later.session = inputs.session AND later.id > inputs.id) OR (agent, session) NOT "
-    "IN "
-    "(SELECT agent, coalesce(root, session) FROM requests LEFT JOIN child_sessions USING (agent, session) WHERE "
-    "state = 'pending') ORDER BY id LIMIT 500) AS oldest WHERE at < $1";
+    "SELECT id FROM ("
+    "  SELECT id, at FROM inputs WHERE at >= $1"
+    "  OR EXISTS (SELECT 1 FROM inputs AS later"
+    "             WHERE later.agent = inputs.agent AND later.session = inputs.session AND later.id > inputs.id)"
+    "  OR (agent, session) NOT IN (SELECT agent, coalesce(root, session) FROM requests"
+    "                              LEFT JOIN child_sessions USING (agent, session) WHERE state = 'pending')"
+    "  ORDER BY id LIMIT 500) AS oldest "
+    "WHERE at < $1";
 // A grant that was revoked or used up has no time of ending, so it is as old as its id.
 constexpr std::string_view old_grants = "SELECT id FROM grants WHERE id < $2 AND ends_at < $1 LIMIT 500";
 

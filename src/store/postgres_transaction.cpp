@@ -47,7 +47,7 @@ std::size_t bytes_in(const Row& row) {
 
 }  // namespace
 
-void end_stalled_writes(PostgresConnection& connection) {
+void end_stalled_writes(PostgresConnection& connection) try {
   connection.send(
       "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND "
       "state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite') AND "
@@ -55,6 +55,8 @@ void end_stalled_writes(PostgresConnection& connection) {
       "pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND classid = 7797 AND objsubid = 2 AND granted)",
       std::array{Param((connection.patience() * 2).count())});
   connection.sync();
+} catch (
+    const StoreFailure&) {  // NOLINT(bugprone-empty-catch): the caller reports the lock, and the next one tries again.
 }
 
 PostgresTransaction::PostgresTransaction(PostgresConnection& connection) : connection_(connection) {

@@ -68,6 +68,45 @@ TEST_F(Store, AReadCannotWrite) {
   EXPECT_FALSE(result);
 }
 
+TEST_F(Store, AReadThatThrowsAmongOthersFailsAlone) {
+  write([](Transaction& transaction) { log(transaction, "earlier"); });
+  std::array<std::optional<std::string>, 3> seen;
+  std::vector<bool> succeeded;
+  std::vector<Database::Errand> reads;
+  for (const char* sql : {"SELECT type FROM events", "SELECT nonsense", "SELECT actor FROM events"}) {
+    reads.push_back({[&found = seen.at(reads.size()), sql](Transaction& snapshot) { found = snapshot.text(sql); },
+                     [&](const Result<>& done) { succeeded.push_back(done.has_value()); }});
+  }
+  database->read_together(std::move(reads));
+  EXPECT_THAT(succeeded, ::testing::ElementsAre(true, false, true));
+  EXPECT_THAT(seen, ::testing::ElementsAre("earlier", std::nullopt, approval::the_system().name));
+}
+
+// The files as they are while the store is open, which is what a crash leaves.
+TEST_F(Store, EveryAnsweredCommitIsRecoveredFromTheLog) {
+  const std::unique_ptr<Database> other = open().value();
+  std::int64_t bytes = 0;
+  // From part of one gathered write to more than the cache, which makes SQLite write before the commit and again in it.
+  for (const std::int64_t size : {10, 70'000, 10, 3'000'000, 500'000, 10}) {
+    const auto add = [&](Transaction& transaction) {
+      transaction.execute("INSERT INTO policies (text, published_at) VALUES ($1, 0)", {std::string(size, 'a')});
+      transaction.execute("UPDATE policies SET text = upper(text) WHERE id = (SELECT max(id) FROM policies)");
+    };
+    EXPECT_FALSE(
+        database->write_now([&](Transaction& transaction) { add(transaction), throw StoreFailure("undone"); }));
+    ASSERT_TRUE(other->write_now(add));
+    write(add);
+    bytes += 2 * size;
+
+    const testing::ScratchFolder crashed;
+    for (const char* name : {"db", "db-wal"}) std::filesystem::copy_file(folder / name, crashed / name);
+    ASSERT_TRUE(open_sqlite(crashed / "db", [] { return Instant(); }).value()->read_now([&](Transaction& recovered) {
+      EXPECT_EQ(recovered.text("PRAGMA integrity_check"), "ok");
+      EXPECT_EQ(recovered.integer("SELECT sum(length(text)) FROM policies WHERE ltrim(text, 'A') = ''"), bytes);
+    }));
+  }
+}
+
 TEST_F(Store, ANewerStoreIsRefusedUntouched) {
   write([](Transaction& transaction) { transaction.execute("INSERT INTO schema_migrations VALUES (999, 0)"); });
   database.reset();
