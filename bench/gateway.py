@@ -1,37 +1,78 @@
 """The MCP gateway"""
 
+import asyncio
 import json
 import statistics
 import subprocess
+import time
+from contextlib import AsyncExitStack
+
+from mcp import Client, StdioServerParameters
 
 from nodes import command
-from report import median_and_tail, ratios
-from run import ROOT, Run, require
+from report import median_and_tail, ratios, spread
+from run import BUILD, ROOT, Run, require
 from servers import Gate
 
 PROGRAMS = ROOT / "tests/node/node_modules/.bin"
 POLICY = "version: 1\ntools: {echo: {risk: mutate}}\ntiers: {mutate: allow}\n"
 CALLS = 500
+DIRECT, BARE, GATED = "Direct", "Through a relay that only syncs and signs", "Through the gateway"
+
+Commands = dict[str, list[str]]
+Timings = dict[str, list[list[float]]]  # Of each way, in each round, each call's milliseconds.
+
+
+def time_with_typescript(commands: Commands, env: dict[str, str], rounds: int) -> tuple[Timings, float]:
+    """Also gives the gateway's peak MB."""
+    plan = json.dumps({"commands": list(commands.values()), "rounds": rounds, "calls": CALLS})
+    output = subprocess.check_output([PROGRAMS / "node", ROOT / "tests/node/time_echo.js", plan], env=env)
+    ways = dict(zip(commands, json.loads(output), strict=True))
+    return {name: way["rounds"] for name, way in ways.items()}, ways[GATED]["peakKib"] * 1024 / 1e6
+
+
+async def time_with_python(commands: Commands, env: dict[str, str], rounds: int) -> Timings:
+    async def echo_ms(client: Client, message: str) -> float:
+        began = time.perf_counter()
+        result = await client.call_tool("echo", {"message": message})
+        took = 1000 * (time.perf_counter() - began)
+        require(f"Echo: {message}" in str(result.content), "an echo went wrong")
+        return took
+
+    timings: Timings = {name: [] for name in commands}
+    async with AsyncExitStack() as stack:
+        clients = {
+            name: await stack.enter_async_context(Client(StdioServerParameters(command=program, args=args, env=env)))
+            for name, (program, *args) in commands.items()
+        }
+        for number in range(rounds):
+            for name, client in clients.items():
+                timings[name].append([await echo_ms(client, f"py.{number}.{call}") for call in range(CALLS)])
+    return timings
 
 
 def measure(run: Run) -> None:
     gate = Gate(run.folder, POLICY)
     direct = [str(PROGRAMS / "node"), str(PROGRAMS / "mcp-server-everything")]
-    gated = command("mcp", "--state", run.folder / "state", "--", *direct)
-    # The first round warms up, and is not counted.
-    plan = json.dumps({"commands": [direct, gated], "rounds": run.rounds + 1, "calls": CALLS})
+    commands = {
+        DIRECT: direct,
+        BARE: [str(BUILD / "bench/bare_relay"), str(run.folder / "page"), *direct],
+        GATED: command("mcp", "--state", run.folder / "state", "--", *direct),
+    }
+    rounds = run.rounds + 1  # The first warms up, and is not counted.
     with gate.serving() as server:
-        timer = [PROGRAMS / "node", ROOT / "tests/node/time_echo.js"]
         env = {"SAYSO_URL": server.url, "SAYSO_TOKEN": server.token}
-        ways = json.loads(subprocess.check_output([*timer, plan], env=env))
-    require(gate.count("succeeded") == (run.rounds + 1) * CALLS, "not every call was recorded with its outcome")
+        typescript, peak_mb = time_with_typescript(commands, env, rounds)
+        clients = {"TypeScript": typescript, "Python": asyncio.run(time_with_python(commands, env, rounds))}
+    require(gate.count("succeeded") == len(clients) * rounds * CALLS, "not every call was recorded with its outcome")
 
-    alone, through = (way["rounds"][1:] for way in ways)
-    rows = [
-        [name, *median_and_tail([millis for batch in batches for millis in batch])]
-        for name, batches in (("Direct", alone), ("Through the gateway", through))
-    ]
-    run.report.table(["An echo call", "Median", "p99"], rows)
-    slowing = ratios(map(statistics.median, through), map(statistics.median, alone))
-    run.report.at_most("A call through the MCP gateway: times a direct one", slowing, 3)
-    run.report.at_most("The gateway's peak MB", [ways[1]["peakKib"] * 1024 / 1e6], 30)
+    rows = []
+    for client, timings in clients.items():
+        medians = {way: [statistics.median(batch) for batch in batches[1:]] for way, batches in timings.items()}
+        for way, batches in timings.items():
+            calls = [millis for batch in batches[1:] for millis in batch]
+            rows.append([client, way, *median_and_tail(calls), spread(ratios(medians[way], medians[DIRECT]))])
+        slowing = ratios(medians[GATED], medians[DIRECT])
+        run.report.at_most(f"A call through the MCP gateway, by the {client} client: times a direct one", slowing, 3)
+    run.report.table(["Client", "An echo call", "Median", "p99", "Times direct"], rows)
+    run.report.at_most("The gateway's peak MB", [peak_mb], 30)

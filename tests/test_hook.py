@@ -237,6 +237,7 @@ OWN = {"command": f"{LEAN} cursor"}
         ({"preToolUse": [OWN]}, True),
         ({"postToolUse": [OWN]}, False),
         ({"preToolUse": [OWN | {"matcher": "Read"}]}, False),
+        ({"preToolUse": [{"command": "echo no sayso-hook here"}]}, False),
         ({"preToolUse": [OWN], "stop": [{}]}, False),
     ],
 )
@@ -380,13 +381,15 @@ def test_a_named_file_outranks_the_environment(host, listener):
     stored = json.dumps({"url": host.gate.url, "token": host.env.pop("SAYSO_TOKEN")}, indent=2)
     file.write_text("\ufeff" + stored, newline="\r\n")
     assert host.before(LIST).ruling == "pass"
+    host.env["SAYSO_URL"] = host.gate.url + "/"
+    assert host.before(LIST).ruling == "pass"
     host.env["SAYSO_URL"] = listener.url
     assert_fails_closed(host.before(LIST), "no agent's token for this gate")
     host.env["SAYSO_TOKEN"] = "other"
     assert host.before(LIST, flags=("--config", file)).ruling == "pass"
     file.write_text(stored[:-5])
     assert_fails_closed(host.before(LIST, flags=("--config", file)), "is not JSON")
-    assert host.states() == ["claimed", "claimed"]
+    assert host.states() == ["claimed"] * 3
 
 
 def test_https_is_verified_by_the_main_program(start_gate, tmp_path):

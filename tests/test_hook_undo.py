@@ -96,7 +96,7 @@ def test_a_patch_is_undone_whole_or_not_at_all(undo_gate, tmp_path, file):
     gone.write_text("was here")
     patch = (
         f"*** Begin Patch\r\n*** Add File: added\r\n+x\n*** Update File: {file.name}\n*** Move to: moved\n"
-        f"*** Delete File: {gone}\n*** End Patch"
+        f"\u3000*** Delete File: {gone}\n*** End Patch"
     )
     request = run_tool(
         host, "apply_patch", {"command": patch}, lambda: (added.write_text("x"), file.rename(moved), gone.unlink())

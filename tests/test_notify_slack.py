@@ -253,6 +253,33 @@ def test_an_input_stays_off_the_cards_of_a_session_that_has_a_secret(world):
     assert "│ Pay Bob" in card_for(world, gate, transfer(session="other"))[1].text
 
 
+def family_of(gate):
+    root = transfer()["session"]
+    children = {name: gate.send("POST", "/v1/sessions", "bot", {"parent": root, "name": name}) for name in "ab"}
+    return {"root": root} | {name: opened["session"] for name, opened in children.items()}
+
+
+@pytest.mark.parametrize(("logs_in", "pays"), [("root", "a"), ("a", "root"), ("a", "b")])
+def test_a_secret_in_one_session_of_a_family_keeps_the_input_off_the_cards_of_all(world, logs_in, pays):
+    gate = world.gate(WITH_LOGIN, slack=SHARED)
+    family = family_of(gate)
+    say(gate, "Log in with hunter2hunter2 and pay Bob")
+    _, before = card_for(world, gate, transfer(session=family[pays]))
+    assert "hunter2" in before.text
+    gate.propose(call("login", {"token": "hunter2hunter2"}, session=family[logs_in])).assert_state("approved")
+    assert "hunter2" not in json.dumps(before.shows("may hold a secret").updates[-1])
+    _, after = card_for(world, gate, transfer(600, session=family[pays]))
+    assert ("hunter2" in json.dumps(after.body), after.buttons) == (False, {})
+
+
+def test_a_childs_card_is_replaced_when_the_user_says_more(world):
+    gate = world.gate(slack=SHARED)
+    _, card = card_for(world, gate, transfer(session=family_of(gate)["a"]))
+    say(gate, "No, stop!")
+    assert world.slack.wait_for(2)[1].shows("│ No, stop!").buttons
+    assert card.shows("Out of date").buttons == {}
+
+
 def test_a_session_too_long_to_search_for_secrets_keeps_its_input_off_cards(world):
     gate = world.gate(WITH_LOGIN, slack=SHARED)
     say(gate, "Log in with hunter2hunter2")

@@ -375,9 +375,9 @@ def test_a_passkey_does_not_get_round_the_provider(gate, provider):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("{file: oidc.secret}", "hunter2", "oidc.yaml:3:16: the secret does not belong"),
-        ("{file: oidc.secret}", "{env: SAYSO_UNSET}", "no secret there"),
-        ("oidc.secret", "missing.secret", "missing.secret"),
+        ("{file: oidc.secret}", "hunter2", "oidc.yaml:3:16: a secret is never written in this file"),
+        ("{file: oidc.secret}", "{env: SAYSO_UNSET}", "oidc.yaml:3:22: this variable is unset or empty"),
+        ("oidc.secret", "missing.secret", "oidc.yaml:3:23: this file cannot be read"),
         ("https:", "http:", "not encrypted"),
         ("label:", "lable:", 'did you mean "label"'),
         ("manager\n", "requester\n", "not a role"),

@@ -103,6 +103,7 @@ void Cluster::crash(std::size_t node) {
 
 void Cluster::send(std::size_t node, HttpCall call, std::function<void(const net::Response&)> reply) {
   api::handle(nodes_[node]->services, std::make_shared<Exchange>(*this, std::move(call), std::move(reply)));
+  run_posted();  // Nothing posted may be left over for a crash, which ends only the jobs.
 }
 
 void Cluster::take(Job job) {

@@ -1,1 +1,1 @@
-sayso_library(advice USES approval LINKS PkgConfig::utf8proc)
+sayso_library(advice USES approval)

@@ -1,12 +1,12 @@
 #include "advice/literals.hpp"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <stdexcept>
 
+#include "base/utf8.hpp"
 #include "json/canonical.hpp"
 
 namespace sayso::advice {
@@ -26,11 +26,9 @@ bool is_identifier(std::string_view word) {
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   while (!text.empty()) {
-    utf8proc_int32_t point = 0;
-    const auto size =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-    if (size <= 0) throw std::invalid_argument("the text is not UTF-8");
-    text.remove_prefix(static_cast<std::size_t>(size));
+    const auto [point, size] = decode_first(text);
+    if (point < 0) throw std::invalid_argument("the text is not UTF-8");
+    text.remove_prefix(size);
     if (point == '"' || point == '\\') literal += '\\';
     if (point >= ' ' && point <= '~') {
       literal += static_cast<char>(point);

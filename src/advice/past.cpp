@@ -6,6 +6,7 @@
 
 #include "approval/quorum.hpp"
 #include "json/canonical.hpp"
+#include "policy/opinion.hpp"
 
 namespace sayso::advice {
 namespace {
@@ -16,9 +17,7 @@ using policy::Effect;
 
 void add_need(Ruling& ruling, std::vector<std::string> roles) {
   std::ranges::sort(roles);
-  std::string need = fmt::format("{}", fmt::join(roles, " + "));
-  const auto place = std::ranges::lower_bound(ruling.needs, need);
-  if (place == ruling.needs.end() || *place != need) ruling.needs.insert(place, std::move(need));
+  policy::add_once(ruling.needs, fmt::format("{}", fmt::join(roles, " + ")));
 }
 
 // Closing a request leaves no mark of its having been approved but its votes.

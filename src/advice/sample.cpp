@@ -58,8 +58,7 @@ bool allows_every_call_at(Risk risk, const policy::Rule& rule) {
 
 // The risks that this agent's calls of the tool may have without anybody being asked.
 std::vector<std::string> routine_risks(const policy::Policy& policy, const Action& action) {
-  const std::vector<policy::Mode>& own = policy.agent(action.agent()).modes;
-  const bool is_tiered = (own.empty() ? policy.modes : own) == std::vector{policy::Mode::risk_tiered};
+  const bool is_tiered = policy.modes_of(policy.agent(action.agent())) == std::vector{policy::Mode::risk_tiered};
   const auto passes = [&](Risk risk) {
     return (is_tiered && policy.tiers.at(std::to_underlying(risk)) == policy::Effect::allow) ||
            std::ranges::any_of(policy.rule_index.matching(action.tool()),

@@ -20,9 +20,7 @@ using json::Fields;
 
 // Replies with what `render` makes of the transaction, for reads that need only the configuration.
 Result<> show(Call& call, json::Object (*render)(const Work&)) {
-  return call.answer(
-      Access::read, [render](Work& work) -> Result<json::Object> { return render(work); },
-      [](const Call&, const json::Object& shown) { return shown; });
+  return call.answer(Access::read, [render](Work& work) -> Result<json::Object> { return render(work); });
 }
 
 Result<> receipt_keys(Call& call) {

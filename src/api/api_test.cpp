@@ -25,7 +25,8 @@ TEST(Routes, AreThoseOfTheOpenApiDocument) {
   }
   std::vector<std::string> served;
   for (const Route& route : all_routes()) {
-    if (route.operation != "page") served.push_back(fmt::format("{} {}", case_folded(route.method), route.path));
+    if (route.operation != "page" && route.operation != "asset")
+      served.push_back(fmt::format("{} {}", case_folded(route.method), route.path));
   }
   EXPECT_THAT(served, ::testing::UnorderedElementsAreArray(documented));
 }

@@ -38,8 +38,6 @@ Result<> check_entity(const json::Value& entity, std::string_view name, std::ini
   return expect_if_present(entity["properties"], fmt::format("{}.properties", name), json::Kind::object);
 }
 
-json::Object members_of(const json::Value& value) { return value.is_null() ? json::Object() : value.as_object(); }
-
 // The agent is the token's, as everywhere. Any other kind of subject is whom it acts for.
 Result<json::Value> requester_in(const json::Value& subject, const approval::Principal& agent) {
   if (subject["type"] != "agent") return subject["id"];
@@ -107,16 +105,11 @@ Result<json::Value> take_message(Call& call) {
   return message;
 }
 
-json::Object unchanged(const Call& /*call*/, const json::Object& reply) { return reply; }
-
 Result<> evaluate_one(Call& call, const json::Value& message) {
   Action action = SAYSO_TRY(action_of(message, {}, call.principal()));
-  return call.answer(
-      gate::Access::read,
-      [action = std::move(action), &url = call.services.public_url](gate::Work& work) -> Result<json::Object> {
-        return decision_on(work, action, url);
-      },
-      unchanged);
+  return call.answer(gate::Access::read,
+                     [action = std::move(action), &url = call.services.public_url](
+                         gate::Work& work) -> Result<json::Object> { return decision_on(work, action, url); });
 }
 
 Result<Semantic> semantic_of(const json::Value& options) {
@@ -156,19 +149,18 @@ Result<> evaluations(Call& call) {
   const Semantic semantic = SAYSO_TRY(semantic_of(message["options"]));
   if (listed.is_null() || listed.as_array().empty()) return evaluate_one(call, message);
   auto actions = SAYSO_TRY(actions_of(message, call.principal()));
-  return call.answer(
-      gate::Access::read,
-      [actions = std::move(actions), semantic,
-       &url = call.services.public_url](gate::Work& work) -> Result<json::Object> {
-        json::Array decisions;
-        for (const Result<Action>& action : actions) {
-          decisions.emplace_back(action ? decision_on(work, *action, url) : decision_on(action.error()));
-          const bool permits = decisions.back()["decision"].as_bool();
-          if (semantic == (permits ? Semantic::permit_on_first_permit : Semantic::deny_on_first_deny)) break;
-        }
-        return json::Object{{"evaluations", std::move(decisions)}};
-      },
-      unchanged);
+  return call.answer(gate::Access::read,
+                     [actions = std::move(actions), semantic,
+                      &url = call.services.public_url](gate::Work& work) -> Result<json::Object> {
+                       json::Array decisions;
+                       for (const Result<Action>& action : actions) {
+                         decisions.emplace_back(action ? decision_on(work, *action, url) : decision_on(action.error()));
+                         const bool permits = decisions.back()["decision"].as_bool();
+                         if (semantic == (permits ? Semantic::permit_on_first_permit : Semantic::deny_on_first_deny))
+                           break;
+                       }
+                       return json::Object{{"evaluations", std::move(decisions)}};
+                     });
 }
 
 Result<> metadata(Call& call) {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "api/sign_in_browser.hpp"
 #include "api/traceparent.hpp"
+#include "base/ascii.hpp"
 #include "gate/requests.hpp"
 #include "identity/tokens.hpp"
 #include "json/canonical.hpp"
@@ -167,9 +167,7 @@ Result<std::int64_t> Call::integer_param(std::string_view name, std::int64_t low
   const auto given = param(name);
   if (!given && fallback) return *fallback;
   const std::string text = given.value_or("");
-  std::int64_t number = 0;
-  const auto [rest, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem == std::errc{} && rest == text.data() + text.size() && low <= number && number <= high) return number;
+  if (const auto number = parse_integer<std::int64_t>(text); number && low <= number && number <= high) return *number;
   return invalid(fmt::format("the query parameter \"{}\" is {}", name, given ? in_quotes(text) : "missing"),
                  fmt::format("give a whole number from {} to {}", low, high));
 }

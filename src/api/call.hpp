@@ -79,6 +79,13 @@ class Call : public std::enable_shared_from_this<Call> {
     return {};
   }
 
+  // For a use case that gives the reply itself.
+  template <class UseCase>
+  Result<> answer(gate::Access access, UseCase use_case) {
+    run(access, std::move(use_case), [](Call& call, const json::Object& body) { call.reply(body); });
+    return {};
+  }
+
   void reply(const json::Object& body);
   void reply_json(std::string text);
   void respond(net::Response response) { send(std::move(response), nullptr); }

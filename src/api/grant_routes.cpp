@@ -79,10 +79,9 @@ Result<std::optional<std::vector<std::string>>> take_capabilities(json::Fields& 
 Result<> open_child_session(Call& call) {
   constexpr std::size_t max_child_name_bytes = 200;
   json::Fields body = SAYSO_TRY(call.fields({"parent", "name", "capabilities"}));
-  gate::ChildSession child{.parent = SAYSO_TRY(body.string("parent", Action::max_name_bytes))};
+  gate::ChildSession child{.parent = SAYSO_TRY(take_name(body, "parent"))};
   child.name = SAYSO_TRY(body.string("name", max_child_name_bytes));
   child.capabilities = SAYSO_TRY(take_capabilities(body));
-  SAYSO_TRY(Action::check_name("parent", child.parent));
   SAYSO_TRY(Action::check_name("name", child.name));
   return call.answer(
       Access::write, [child = std::move(child)](Work& work) { return gate::open_child_session(work, child); },

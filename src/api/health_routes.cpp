@@ -16,13 +16,10 @@ Result<> say_alive(Call& call) {
 Result<> say_ready(Call& call) {
   const std::array own_keys{audit::receipt_key_text(call.services.receipt_key),
                             audit::verifier_key(call.services.audit_key)};
-  return call.answer(
-      gate::Access::read,
-      [own_keys](gate::Work& work) -> Result<json::Object> {
-        for (const std::string& text : own_keys) SAYSO_TRY(gate::check_not_revoked(*work.config, text));
-        return json::Object{{"status", "ready"}};
-      },
-      [](const Call&, const json::Object& shown) { return shown; });
+  return call.answer(gate::Access::read, [own_keys](gate::Work& work) -> Result<json::Object> {
+    for (const std::string& text : own_keys) SAYSO_TRY(gate::check_not_revoked(*work.config, text));
+    return json::Object{{"status", "ready"}};
+  });
 }
 
 // The node's own counters matter most while the store is down.

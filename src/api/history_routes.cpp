@@ -85,15 +85,12 @@ Result<> read_stats(Call& call) {
 }
 
 Result<> read_shadow(Call& call) {
-  return call.answer(
-      gate::Access::read,
-      [](gate::Work& work) -> Result<json::Object> {
-        const policy::Policy& policy = work.config->policy();
-        return json::Object{{"policy", policy.shadow},
-                            {"rules", policy::shadow_rules(policy)},
-                            {"warning", policy::shadow_warning(policy)}};
-      },
-      [](const Call&, const json::Object& shown) { return shown; });
+  return call.answer(gate::Access::read, [](gate::Work& work) -> Result<json::Object> {
+    const policy::Policy& policy = work.config->policy();
+    return json::Object{{"policy", policy.shadow},
+                        {"rules", policy::shadow_rules(policy)},
+                        {"warning", policy::shadow_warning(policy)}};
+  });
 }
 
 }  // namespace

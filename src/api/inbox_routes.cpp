@@ -13,17 +13,14 @@ using gate::Work;
 
 Result<> give_input(Call& call) {
   json::Fields body = SAYSO_TRY(call.fields({"session", "text"}));
-  std::string session = SAYSO_TRY(body.string("session", Action::max_name_bytes));
+  std::string session = SAYSO_TRY(take_name(body, "session"));
   std::string text = SAYSO_TRY(body.string("text", max_comment_bytes));
-  SAYSO_TRY(Action::check_name("session", session));
-  return call.answer(
-      Access::write,
-      [session = std::move(session), text = std::move(text)](Work& work) -> Result<json::Object> {
-        json::Object shown{{"digest", SAYSO_TRY(gate::give_input(work, session, text)).text()}};
-        if (work.config->policy().screening) shown.set("screen", true);
-        return shown;
-      },
-      [](const Call&, const json::Object& shown) { return shown; });
+  return call.answer(Access::write,
+                     [session = std::move(session), text = std::move(text)](Work& work) -> Result<json::Object> {
+                       json::Object shown{{"digest", SAYSO_TRY(gate::give_input(work, session, text)).text()}};
+                       if (work.config->policy().screening) shown.set("screen", true);
+                       return shown;
+                     });
 }
 
 Result<> list(Call& call) {

@@ -33,9 +33,7 @@ Result<json::Object> status_json(gate::Work& work) {
   return json::Object{{"channels", std::move(channels)}, {"failures", std::move(failures)}};
 }
 
-Result<> show_status(Call& call) {
-  return call.answer(gate::Access::read, status_json, [](const Call&, const json::Object& status) { return status; });
-}
+Result<> show_status(Call& call) { return call.answer(gate::Access::read, status_json); }
 
 Result<> retry(Call& call) {
   SAYSO_TRY(call.fields({}));

@@ -44,4 +44,11 @@ namespace sayso::api {
   return SAYSO_TRY(call.choice_param(name, Names<bool, 2>{{off, on}})).value_or(false);
 }
 
+// Of a session, a tool or a server.
+[[nodiscard]] inline Result<std::string> take_name(json::Fields& fields, std::string_view key) {
+  std::string name = SAYSO_TRY(fields.string(key, Action::max_name_bytes));
+  SAYSO_TRY(Action::check_name(key, name));
+  return name;
+}
+
 }  // namespace sayso::api

@@ -33,8 +33,6 @@ Result<std::optional<Assertion>> take_proof(Fields& body) {
   return SAYSO_TRY(Assertion::from_json(std::move(proof)));
 }
 
-json::Object as_it_is(const Call& /*call*/, const json::Object& shown) { return shown; }
-
 json::Object passkeys_json(const Call& /*call*/, const gate::Passkeys& passkeys) {
   json::Array listed;
   for (const store::Passkey& passkey : passkeys) {
@@ -74,9 +72,9 @@ Result<> list_passkeys(Call& call) {
 Result<> offer_registration(Call& call) {
   SAYSO_TRY(call.fields({}));
   const PasskeySite site = SAYSO_TRY(passkey_site_of(call));
-  return call.answer(
-      Access::read, [site, cookie = call.cookie()](Work& work) { return gate::offer_registration(work, site, cookie); },
-      as_it_is);
+  return call.answer(Access::read, [site, cookie = call.cookie()](Work& work) {
+    return gate::offer_registration(work, site, cookie);
+  });
 }
 
 Result<> add(Call& call) {
@@ -111,9 +109,9 @@ Result<> offer_vote(Call& call) {
   const PasskeySite site = SAYSO_TRY(passkey_site_of(call));
   Fields body = SAYSO_TRY(call.fields({"vote", "digest", "revision", "input"}));
   const approval::Ballot ballot = SAYSO_TRY(take_ballot(call, body));
-  return call.answer(
-      Access::read,
-      [site, ballot, id = call.subject()](Work& work) { return gate::offer_vote(work, site, id, ballot); }, as_it_is);
+  return call.answer(Access::read, [site, ballot, id = call.subject()](Work& work) {
+    return gate::offer_vote(work, site, id, ballot);
+  });
 }
 
 Result<> signed_vote(Call& call) {

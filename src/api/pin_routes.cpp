@@ -13,12 +13,6 @@ namespace {
 
 constexpr std::size_t max_tools_per_body = 2000;
 
-Result<std::string> take_pin_name(json::Fields& fields, std::string_view key) {
-  std::string name = SAYSO_TRY(fields.string(key, Action::max_name_bytes));
-  SAYSO_TRY(Action::check_name(key, name));
-  return name;
-}
-
 Result<json::Array> take_tool_array(json::Fields& body, std::string_view key) {
   const json::Value items = body.take(key).value_or(nullptr);
   if (items.if_array() == nullptr) return invalid(fmt::format("\"{}\" is not an array", key), "send one");
@@ -46,7 +40,7 @@ struct Registration {
 Result<Registration> read_registration(Call& call) {
   json::Fields body = SAYSO_TRY(call.fields({"server", "tools", "context"}));
   Registration registration;
-  registration.usable.server = SAYSO_TRY(take_pin_name(body, "server"));
+  registration.usable.server = SAYSO_TRY(take_name(body, "server"));
   registration.usable.context = SAYSO_TRY(body.optional_object("context"));
   const json::Array tools = SAYSO_TRY(take_tool_array(body, "tools"));
 
@@ -146,9 +140,9 @@ Result<> list_pinned_tools(Call& call) {
 Result<gate::Acceptance> read_acceptance(const json::Value& sent) {
   json::Fields change = SAYSO_TRY(json::Fields::of(sent, "a change", {"agent", "server", "tool", "definition"}));
   store::PinKey key;
-  key.agent = SAYSO_TRY(take_pin_name(change, "agent"));
-  key.server = SAYSO_TRY(take_pin_name(change, "server"));
-  key.tool = SAYSO_TRY(take_pin_name(change, "tool"));
+  key.agent = SAYSO_TRY(take_name(change, "agent"));
+  key.server = SAYSO_TRY(take_name(change, "server"));
+  key.tool = SAYSO_TRY(take_name(change, "tool"));
   const std::string digest = SAYSO_TRY(change.string("definition", Action::max_name_bytes));
   const Digest definition = SAYSO_TRY(Digest::parse(digest));
   return gate::Acceptance{std::move(key), definition};

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "api/call.hpp"
+#include "api/params.hpp"
 #include "api/remote_screening.hpp"
 #include "gate/screening.hpp"
 #include "screen/content.hpp"
@@ -28,12 +29,6 @@ struct ScreenOrder {
   std::optional<bool> wraps;
 };
 
-Result<std::string> take_session(json::Fields& body) {
-  std::string session = SAYSO_TRY(body.string("session", Action::max_name_bytes));
-  SAYSO_TRY(Action::check_name("session", session));
-  return session;
-}
-
 Result<json::Value> take_content(json::Fields& body) {
   if (auto content = body.take("content")) return *std::move(content);
   return invalid("the body has no \"content\"", "send the text, or any JSON that holds texts");
@@ -47,7 +42,7 @@ Result<std::optional<bool>> take_switch(json::Fields& body, std::string_view key
 }
 
 Result<ScreenOrder> take_screen_order(json::Fields& body) {
-  ScreenOrder order{.origin = {.session = SAYSO_TRY(take_session(body))}};
+  ScreenOrder order{.origin = {.session = SAYSO_TRY(take_name(body, "session"))}};
   order.content = SAYSO_TRY(take_content(body));
   if (SAYSO_TRY(body.optional_bool("keep_placeholders"))) order.lookalikes = screen::Lookalikes::keep;
   return order;
@@ -167,7 +162,7 @@ Result<> mask_text(Call& call) {
 
 Result<> unmask_text(Call& call) {
   json::Fields body = SAYSO_TRY(call.fields({"session", "content", "more"}));
-  std::string session = SAYSO_TRY(take_session(body));
+  std::string session = SAYSO_TRY(take_name(body, "session"));
   json::Value content = SAYSO_TRY(take_content(body));
   const bool has_more = SAYSO_TRY(body.optional_bool("more"));
   if (has_more && content.if_string() == nullptr)
@@ -186,9 +181,8 @@ Result<> unmask_text(Call& call) {
 
 Result<> restore_arguments(Call& call) {
   json::Fields body = SAYSO_TRY(call.fields({"session", "tool", "args"}));
-  std::string session = SAYSO_TRY(take_session(body));
-  std::string tool = SAYSO_TRY(body.string("tool", Action::max_name_bytes));
-  SAYSO_TRY(Action::check_name("tool", tool));
+  std::string session = SAYSO_TRY(take_name(body, "session"));
+  std::string tool = SAYSO_TRY(take_name(body, "tool"));
   json::Value args = SAYSO_TRY(body.object("args"));
   return call.answer(
       Access::read,

@@ -54,16 +54,16 @@ Result<> use_link(Call& call) {
 
 Result<> issue_link(Call& call) {
   SAYSO_TRY(call.fields({}));
-  return call.answer(
-      Access::write,
-      [name = call.subject(), code = identity::new_token("link"),
-       own_url = call.services.public_url](Work& work) -> Result<json::Object> {
-        const std::string url = own_url.empty() ? SAYSO_TRY(gate::recorded_public_url(work)) : own_url;
-        const Instant expires_at = SAYSO_TRY(gate::issue_link(work, name, code.digest));
-        // A browser sends no fragment, so the code reaches no proxy's log, and loading the link spends nothing.
-        return json::Object{{"expires_at", format_instant(expires_at)}, {"url", url + "/sign-in#" + code.secret}};
-      },
-      [](const Call&, const json::Object& link) { return link; });
+  return call.answer(Access::write,
+                     [name = call.subject(), code = identity::new_token("link"),
+                      own_url = call.services.public_url](Work& work) -> Result<json::Object> {
+                       const std::string url = own_url.empty() ? SAYSO_TRY(gate::recorded_public_url(work)) : own_url;
+                       const Instant expires_at = SAYSO_TRY(gate::issue_link(work, name, code.digest));
+                       // A browser sends no fragment, so the code reaches no proxy's log, and loading the link spends
+                       // nothing.
+                       return json::Object{{"expires_at", format_instant(expires_at)},
+                                           {"url", url + "/sign-in#" + code.secret}};
+                     });
 }
 
 Result<> readmit(Call& call) {

@@ -11,8 +11,6 @@ std::unexpected<Error> forged(std::string fault) {
   return invalid(std::move(fault), "do not trust this log: whoever holds the gate's key put a false vote in it");
 }
 
-std::string text_of(const json::Value& value) { return value.if_string() ? value.as_string() : ""; }
-
 // Spares most events from being parsed. An escape could spell either word.
 bool may_matter(std::string_view entry) {
   return entry.contains("passkey") || entry.contains("principal_removed") || entry.contains("\\u");

@@ -9,23 +9,10 @@
 #include <numeric>
 #include <vector>
 
+#include "base/utf8.hpp"
+
 namespace sayso {
 namespace {
-
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
-struct Decoded {
-  utf8proc_int32_t code_point = -1;  // Negative where the bytes are not UTF-8.
-  std::size_t length = 1;
-};
-
-Decoded decode_first(std::string_view text) {
-  Decoded decoded;
-  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                       static_cast<utf8proc_ssize_t>(text.size()), &decoded.code_point);
-  if (length > 0) decoded.length = static_cast<std::size_t>(length);
-  return decoded;
-}
 
 bool hides_or_acts(utf8proc_int32_t code_point) {
   constexpr utf8proc_int32_t blank_braille = 0x2800;
@@ -73,7 +60,7 @@ std::optional<std::size_t> first_invalid_utf8(std::string_view text) {
 }
 
 std::size_t count_code_points(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_trailing_byte));
 }
 
 std::string_view without_bom(std::string_view text) {
@@ -91,7 +78,7 @@ std::string case_folded(std::string_view text) {
 
 std::string shortened(std::string_view text, std::size_t max_bytes) {
   if (text.size() <= max_bytes) return std::string(text);
-  while (max_bytes > 0 && is_continuation(text[max_bytes])) --max_bytes;
+  while (max_bytes > 0 && is_trailing_byte(text[max_bytes])) --max_bytes;
   return std::string(text.substr(0, max_bytes)) + "…";
 }
 

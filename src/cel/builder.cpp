@@ -110,7 +110,11 @@ Compiled<Node> Builder::unknown_variable(const Token& name) {
   const bool resembles_literal = !closest(name.spelling, known) && closest(name.spelling, literals);
   std::string remedy = resembles_literal ? suggest(name.spelling, literals) : suggest(name.spelling, known);
   if (name.spelling == "not") remedy = R"(did you mean "!"?)";
-  return unresolved(name.offset, fmt::format("there is no variable {}", in_quotes(name.spelling)), std::move(remedy));
+  auto node =
+      unresolved(name.offset, fmt::format("there is no variable {}", in_quotes(name.spelling)), std::move(remedy));
+  if (!node)
+    node.error().is_stray_name = !closest(name.spelling, known) && !resembles_literal && name.spelling != "not";
+  return node;
 }
 
 Compiled<Node> Builder::unknown_function(std::size_t offset, std::string_view name, Style style) {

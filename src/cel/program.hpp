@@ -18,6 +18,7 @@ struct CompileError {
   std::size_t offset;  // Bytes into the source.
   std::string cause;
   std::string remedy;
+  bool is_stray_name = false;  // At `offset` is a variable that is unknown, and like none that is known.
 };
 
 // The cause may quote the start of an input.

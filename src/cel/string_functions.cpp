@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "cel/functions.hpp"
 #include "cel/operators.hpp"
 
@@ -23,7 +24,7 @@ Datum count_of(std::size_t count) { return Datum::of_int(static_cast<std::int64_
 std::size_t next_offset(std::string_view text, std::size_t offset) {
   do {
     ++offset;
-  } while (offset < text.size() && (static_cast<unsigned char>(text[offset]) & 0xC0U) == 0x80U);
+  } while (offset < text.size() && is_trailing_byte(text[offset]));
   return offset;
 }
 

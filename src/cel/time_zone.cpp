@@ -8,10 +8,10 @@
 #include <set>
 #include <string>
 
+#include "base/ascii.hpp"
+
 namespace sayso::cel {
 namespace {
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // HH:MM, with an optional sign.
 std::optional<int> fixed_offset(std::string_view text) {

@@ -38,7 +38,7 @@ json::Object scope_of(const Freeze& which) {
 
 Result<> report_freezes(const Console& console, const json::Value& reply) {
   std::vector<Lines> rows;
-  for (const json::Value& freeze : items_of(reply["freezes"])) {
+  for (const json::Value& freeze : elements_of(reply["freezes"])) {
     const Line what =
         freeze["name"].is_null() ? "everything" : plain(freeze["scope"]) + " " + name_line(plain(freeze["name"]));
     rows.push_back({what, plain(freeze["by"]), to_the_second(freeze["at"]), plain(freeze["reason"])});
@@ -71,7 +71,7 @@ Result<> list_principals(const Console& console, const Client& client, Kind kind
   const json::Value reply = SAYSO_TRY(client.get(path_of(kind)));
   const bool agents = kind == Kind::agent;
   std::vector<Lines> rows;
-  for (const json::Value& principal : items_of(reply[plural_of(kind)])) {
+  for (const json::Value& principal : elements_of(reply[plural_of(kind)])) {
     rows.push_back({bold(plain(principal["name"])), to_the_second(principal["created_at"]),
                     plain(principal[agents ? "on_behalf_of" : "roles"])});
   }

@@ -15,7 +15,7 @@ namespace {
 std::string option_label(std::size_t index) { return fmt::format("#{}", index + 1); }
 
 bool takes_text(const json::Value& schema) {
-  const json::Array& choices = items_of(schema["enum"]);
+  const json::Array& choices = elements_of(schema["enum"]);
   const auto is_text = [](const json::Value& choice) { return choice.if_string() != nullptr; };
   return schema.is_null() || schema["type"] == "string" || (!choices.empty() && std::ranges::all_of(choices, is_text));
 }
@@ -40,7 +40,7 @@ Lines question_lines(const client::Request& question) {
   Lines words{Line("The agent's own words, unverified. An answer approves nothing:", Style::warning).prose()};
   append(words, text_block(plain(args["question"])));
   Lines options;
-  for (const json::Value& option : items_of(args["options"])) {
+  for (const json::Value& option : elements_of(args["options"])) {
     options.push_back((bold(option_label(options.size())) + " " + value_line(option)).exact());
   }
   Lines lines;
@@ -56,15 +56,15 @@ Lines question_lines(const client::Request& question) {
 
 std::string answerers(const client::Request& question) {
   std::vector<std::string> needs;
-  for (const json::Value& approval : items_of(question["approvals"])) {
+  for (const json::Value& approval : elements_of(question["approvals"])) {
     std::vector<std::string> roles;
     const auto add = [&](const json::Value& stage) {
-      for (const json::Value& role : items_of(stage["require"])) {
+      for (const json::Value& role : elements_of(stage["require"])) {
         if (std::ranges::count(roles, plain(role)) == 0) roles.push_back(plain(role));
       }
     };
     add(approval);
-    std::ranges::for_each(items_of(approval["escalated_to"]), add);
+    std::ranges::for_each(elements_of(approval["escalated_to"]), add);
     needs.push_back(fmt::format("{}", fmt::join(roles, " or ")));
   }
   return fmt::format("{}", fmt::join(needs, ", who is also "));

@@ -53,17 +53,11 @@ Result<Latest> fetch_latest(const Client& client, std::vector<std::string> trust
   json::Value reply = SAYSO_TRY(client.get("/v1/audit/checkpoint"));
   if (trusted.empty()) {
     trusted.push_back(plain(reply["key"]));
-    for (const json::Value& key : items_of(reply["keys"])) trusted.push_back(plain(key));
+    for (const json::Value& key : elements_of(reply["keys"])) trusted.push_back(plain(key));
   }
   Keyring keys = SAYSO_TRY(Keyring::parse(trusted));
   const TreeHead head = SAYSO_TRY(Checkpoint::open(plain(reply["checkpoint"]), keys)).head();
   return Latest{.reply = std::move(reply), .keys = std::move(keys), .head = head};
-}
-
-Result<Checkpoint> read_kept_checkpoint(const std::string& file, const Keyring& keys) {
-  auto kept = audit::open_kept_checkpoint(SAYSO_TRY(read_file(file)), keys);
-  if (!kept) kept.error().cause.insert(0, file + ": ");
-  return kept;
 }
 
 std::string root_of(const TreeHead& head) { return to_base64(bytes_of(head.root), Base64::padded); }
@@ -74,7 +68,7 @@ std::unexpected<Error> unproven(std::string cause) {
 
 Result<std::vector<Hash>> read_proof(const json::Value& reply) {
   std::vector<Hash> proof;
-  for (const json::Value& item : items_of(reply["proof"])) {
+  for (const json::Value& item : elements_of(reply["proof"])) {
     const auto hash = audit::parse_hash(plain(item));
     if (!hash) return unproven("the gate's proof holds something other than hashes");
     proof.push_back(*hash);
@@ -132,6 +126,12 @@ Line growth_line(const TreeHead& kept) {
 
 }  // namespace
 
+Result<Checkpoint> read_kept_checkpoint(const std::string& file, const Keyring& keys) {
+  auto kept = audit::open_kept_checkpoint(SAYSO_TRY(read_file(file)), keys);
+  if (!kept) kept.error().cause.insert(0, file + ": ");
+  return kept;
+}
+
 Result<> export_log(const Client& client, const Setting& payload_file) {
   if (Console::output_is_terminal()) {
     return invalid("an export is exact bytes, which are not safe to show on a terminal",
@@ -147,7 +147,7 @@ Result<> export_log(const Client& client, const Setting& payload_file) {
                                                    {"end", std::to_string(latest.head.size)},
                                                    {"payloads", payloads ? Setting("true") : std::nullopt}}));
     std::string lines;
-    for (const json::Value& row : items_of(page["entries"])) {
+    for (const json::Value& row : elements_of(page["entries"])) {
       if (row["leaf"] != progress.events()) break;
       lines += plain(row["entry"]) + '\n';
       if (payloads && !row["payload"].is_null()) {
@@ -170,7 +170,7 @@ Result<> show_key(const Console& console, const Client& client, bool all) {
   const std::string_view wanted = all ? "keys" : "key";
   if (console.wants_json()) return console.report(json::Object{{wanted, reply[wanted]}}, {});
   std::string shown;
-  for (const json::Value& key : all ? items_of(reply["keys"]) : json::Array{reply["key"]})
+  for (const json::Value& key : all ? elements_of(reply["keys"]) : json::Array{reply["key"]})
     shown += Line(plain(key)).render({});
   return Console::print_verbatim(shown);
 }

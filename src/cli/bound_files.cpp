@@ -23,7 +23,7 @@ Lines file_change_lines(const json::Array& diff) {
 Result<json::Array> fetch_bound_files(const client::Client& client, const client::Request& request) {
   if (request.action().context()["files"].if_object() == nullptr) return {};
   const json::Value reply = SAYSO_TRY(client.get("/v1/requests/" + request.id() + "/files"));
-  return items_of(reply["files"]);
+  return elements_of(reply["files"]);
 }
 
 Lines bound_file_lines(const json::Array& files) {
@@ -36,7 +36,7 @@ Lines bound_file_lines(const json::Array& files) {
       shown.emplace_back("Not attached; only its digest is known.", Style::warning);
     } else {
       append(shown,
-             file["diff"].is_null() ? text_block(plain(file["text"])) : file_change_lines(items_of(file["diff"])));
+             file["diff"].is_null() ? text_block(plain(file["text"])) : file_change_lines(elements_of(file["diff"])));
     }
     add_field(lines, "File", shown);
   }

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/bound_files.hpp"
 #include "cli/commands.hpp"
+#include "cli/event_view.hpp"
 #include "cli/past.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "cli/error_view.hpp"
+#include "cli/event_view.hpp"
 #include "cli/line.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"

@@ -8,10 +8,10 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 #include "cli/manual.hpp"
 #include "cli/settings.hpp"
@@ -244,12 +244,11 @@ Command& Command::repeated(const std::string& name, const std::string& placehold
 Command& Command::number(const std::string& name, const std::string& help, std::uint64_t least,
                          std::function<void(std::uint64_t)> take) {
   return text(name, "N", help, [least, take = std::move(take)](const std::string& value) -> Result<> {
-    std::uint64_t number = 0;
-    std::from_chars(value.data(), value.data() + value.size(), number);
-    if (std::to_string(number) != value || number < least) {
+    const auto number = parse_integer<std::uint64_t>(value);
+    if (!number || number < least) {
       return invalid(fmt::format("{} is not a whole number of at least {}", in_quotes(value), least), "");
     }
-    take(number);
+    take(*number);
     return {};
   });
 }

@@ -21,6 +21,14 @@ namespace sayso::cli {
 
 struct Invocation;
 
+// Takes a flag's value as a time, which may be zero.
+inline auto into_duration(std::optional<Duration>& target) {
+  return [&target](const std::string& text) -> Result<> {
+    target = SAYSO_TRY(parse_duration(text));
+    return {};
+  };
+}
+
 // Takes a flag's value by storing it.
 template <class Target>
 auto into(Target& target) {

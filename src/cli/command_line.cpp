@@ -6,12 +6,20 @@
 
 #include "cli/command.hpp"
 #include "cli/commands.hpp"
+#include "cli/error_view.hpp"
 #include "cli/hook.hpp"
 #include "cli/install.hpp"
 #include "cli/mcp.hpp"
+#include "files/files.hpp"
 
 namespace sayso::cli {
 namespace {
+
+Result<> run_server(const server::Options& options) {
+  auto served = server::serve(options);
+  if (served || served.error().code != Code::invalid_policy || !options.policy) return served;
+  return std::unexpected(with_source(served.error(), read_file(*options.policy).value_or("")));
+}
 
 constexpr auto request_help = "The request's id, or its last digits";
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "audit/checkpoint.hpp"
 #include "cli/connect.hpp"
 #include "cli/console.hpp"
 #include "cli/grants.hpp"
@@ -89,7 +90,6 @@ struct Question {
   Setting request;  // In place of all the above.
   Setting policy_file, at;
 };
-Result<> run_server(const server::Options& options);
 Result<> check_policy(const Console& console, const std::string& file);
 Result<> test_policy(const Console& console, const std::string& file, const std::vector<std::string>& example_files);
 Result<> apply_policy(const Console& console, const Client& client, const std::string& file);
@@ -129,5 +129,8 @@ void add_notify_commands(const Command& notify);
 void add_policy_init_command(const Command& policy);
 void add_upkeep_commands(const Command& parent);
 void add_tool_commands(const Command& tools);
+
+// For --since.
+[[nodiscard]] Result<audit::Checkpoint> read_kept_checkpoint(const std::string& file, const audit::Keyring& keys);
 
 }  // namespace sayso::cli

@@ -1,7 +1,6 @@
 #include "cli/connect.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <cerrno>
 #include <memory>
@@ -16,8 +15,6 @@ namespace {
 
 using client::Endpoint;
 using client::GateUrl;
-
-constexpr std::string_view default_url = "http://127.0.0.1:7797";
 
 Result<std::optional<Endpoint>> stored_login() {
   const auto path = login_file();
@@ -50,11 +47,7 @@ Result<std::filesystem::path> login_file() {
 
 Result<> store_login(const Endpoint& endpoint) {
   const std::filesystem::path path = SAYSO_TRY(login_file());
-  std::error_code reported_below;
-  create_directories(path.parent_path().parent_path(), reported_below);
-  if (mkdir(path.parent_path().c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-    return file_error("create", path.parent_path());
-  }
+  SAYSO_TRY(make_private_folders(path.parent_path()));
   json::Object login{{"url", endpoint.url.text()}, {"token", endpoint.token}};
   if (endpoint.ca_file) login.set("ca_file", std::filesystem::absolute(*endpoint.ca_file).string());
   return write_private_file(path, json_indented(login));
@@ -63,8 +56,8 @@ Result<> store_login(const Endpoint& endpoint) {
 Result<Endpoint> choose_endpoint(const GateChoice& choice) {
   const std::optional<Endpoint> stored = SAYSO_TRY(stored_login());
   const auto named_url = choice.url ? choice.url : environment("SAYSO_URL");
-  const GateUrl url =
-      SAYSO_TRY(GateUrl::parse(named_url.value_or(stored ? stored->url.text() : std::string(default_url))));
+  const GateUrl url = SAYSO_TRY(
+      GateUrl::parse(named_url.value_or(stored ? stored->url.text() : std::string(client::default_gate_url))));
 
   // What was stored for one gate is never used with another.
   Endpoint endpoint = stored && stored->url == url ? *stored : Endpoint{.url = url};

@@ -12,6 +12,8 @@
 #include <cstring>
 #include <thread>
 
+#include "base/ascii.hpp"
+#include "cli/error_view.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"
 #include "files/files.hpp"
@@ -133,12 +135,18 @@ Result<std::string> Dialogue::ask_secret(const Line& question) const {
   return answer;
 }
 
+Result<> Dialogue::confirm(Lines shown, const Line& question) const {
+  shown.emplace_back();
+  SAYSO_TRY(show(shown));
+  if (SAYSO_TRY(choose(question, {"yes", "no"})) != "yes") return invalid("declined, so nothing changed", "");
+  return {};
+}
+
 Result<std::string_view> Dialogue::choose(const Line& question, std::initializer_list<std::string_view> words) const {
   Line prompt = question;
   for (const std::string_view word : words) prompt += " [" + bold(word.substr(0, 1)) + "]" + word.substr(1);
   for (;;) {
-    std::string answer = SAYSO_TRY(answer_to(prompt + ":"));
-    std::ranges::transform(answer, answer.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    const std::string answer = lower_ascii(SAYSO_TRY(answer_to(prompt + ":")));
     if (answer.empty()) return *std::rbegin(words);
     for (const std::string_view word : words) {
       if (answer == word || answer == word.substr(0, 1)) return word;

@@ -53,6 +53,8 @@ class Dialogue {
   // Asks until the answer is one of the words or its first letter. No answer means the last word.
   [[nodiscard]] Result<std::string_view> choose(const Line& question,
                                                 std::initializer_list<std::string_view> words) const;
+  // Shows the lines and asks. It fails unless the answer is yes.
+  [[nodiscard]] Result<> confirm(Lines shown, const Line& question) const;
 
  private:
   Dialogue() = default;

@@ -55,13 +55,6 @@ Result<Request> open_call(const Client& client, const Decision& decision) {
                  fmt::format("answer it with `sayso answer {}`, or reject it", short_id(request.id())));
 }
 
-Result<> confirm(const Dialogue& dialogue, Lines shown, const Line& question) {
-  shown.emplace_back();
-  SAYSO_TRY(dialogue.show(shown));
-  if (SAYSO_TRY(dialogue.choose(question, {"yes", "no"})) != "yes") return invalid("declined, so nothing changed", "");
-  return {};
-}
-
 Line subject_of(const Request& request) {
   return name_line(request.action().tool()) + " " + bold(short_id(request.id()));
 }
@@ -86,7 +79,7 @@ Result<> approve(const Console& console, const Client& client, const Decision& d
   if (!decision.digest) {
     const auto dialogue = Dialogue::open();
     if (!dialogue) return needs_digest(request, "its digest with --digest");
-    SAYSO_TRY(confirm(*dialogue, std::move(view), "Approve " + subject_of(request) + "?"));
+    SAYSO_TRY(dialogue->confirm(std::move(view), "Approve " + subject_of(request) + "?"));
   } else if (!console.wants_json()) {
     view.emplace_back();
     SAYSO_TRY(Console::print(view));
@@ -99,7 +92,7 @@ Result<> reject(const Console& console, const Client& client, const Decision& de
   Setting comment = decision.comment;
   // A rejection lets nothing run, so a script needs no digest for it.
   if (const auto dialogue = Dialogue::open(); dialogue && !decision.digest) {
-    SAYSO_TRY(confirm(*dialogue, request_view(request, wall_clock()), "Reject " + subject_of(request) + "?"));
+    SAYSO_TRY(dialogue->confirm(request_view(request, wall_clock()), "Reject " + subject_of(request) + "?"));
     if (!comment) comment = SAYSO_TRY(dialogue->ask("Why? The agent is told:"));
   }
   return report(console, SAYSO_TRY(client.vote(request, Vote::reject, comment)));
@@ -123,7 +116,7 @@ Result<> edit(const Console& console, const Client& client, const Decision& deci
     console.remark("Nothing changed.");
     return report(console, request);
   }
-  if (!decision.digest) SAYSO_TRY(confirm(*dialogue, changes, "Edit " + subject_of(request) + ", dropping any votes?"));
+  if (!decision.digest) SAYSO_TRY(dialogue->confirm(changes, "Edit " + subject_of(request) + ", dropping any votes?"));
   const Request edited = SAYSO_TRY(client.edit(request, args, decision.comment));
   Lines lines = decision.digest ? changes : Lines();
   add_field(lines, "Digest", {edited.action().digest().text()});

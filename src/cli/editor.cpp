@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "cli/error_view.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"
 #include "files/files.hpp"

@@ -138,7 +138,7 @@ Result<Plan> Enrolment::plan_own_gate() const {
   bool has_people = false;
   if (!is_new()) {
     const client::Client client = SAYSO_TRY(admin());
-    has_people = !items_of(SAYSO_TRY(client.get("/v1/people"))["people"]).empty();
+    has_people = !elements_of(SAYSO_TRY(client.get("/v1/people"))["people"]).empty();
   }
   if (!has_people) {
     const bool keeps_login = !SAYSO_TRY(choose_endpoint({})).token.empty();
@@ -246,7 +246,7 @@ Result<Plan> Enrolment::plan_agent(const std::string& usual_name, const std::fil
     // A shared gate has many people's agents.
     if (!data_ && !flags_.agent) name = plain(SAYSO_TRY(client.get("/v1/me"))["name"]) + '-' + name;
     const json::Value listed = SAYSO_TRY(client.get("/v1/agents"));
-    exists = std::ranges::any_of(items_of(listed["agents"]),
+    exists = std::ranges::any_of(elements_of(listed["agents"]),
                                  [&](const json::Value& agent) { return agent["name"] == name; });
   }
   if (exists && !data_) {

@@ -2,7 +2,6 @@
 #include "sandbox/exec.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -48,19 +47,7 @@ void catch_signals() {
 }
 
 auto writing_to(int descriptor) {
-  return [descriptor](std::string_view bytes) {
-    while (!bytes.empty()) {
-      const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-      if (count >= 0) {
-        bytes.remove_prefix(count);
-        continue;
-      }
-      // Whoever shares the stream may have made it non-blocking.
-      pollfd writable{.fd = descriptor, .events = POLLOUT};
-      if (errno != EAGAIN || poll(&writable, 1, -1) < 0) return false;
-    }
-    return true;
-  };
+  return [descriptor](std::string_view bytes) { return write_all(descriptor, bytes); };
 }
 
 Result<client::Agent> connect_as_agent() {
@@ -185,11 +172,7 @@ void add_exec_command(const Command& parent) {
       .flag("-i,--stdin", "Read standard input first, as part of the action", flags->takes_input)
       .flag("--mcp", "Offer the sandbox as an MCP tool, on stdio", flags->serves_mcp)
       .excludes("--mcp", {"--stdin"})
-      .text("--wait", "TIME", "For people (default: until the request closes)",
-            [flags](const std::string& text) -> Result<> {
-              flags->wait = SAYSO_TRY(parse_duration(text));
-              return {};
-            })
+      .text("--wait", "TIME", "For people (default: until the request closes)", into_duration(flags->wait))
       .option("--session", "NAME", "Default: default", flags->session)
       .option("--for", "PERSON", "On whose behalf", flags->on_behalf_of)
       .option("--note", "TEXT", "Why, for the approver", flags->note)

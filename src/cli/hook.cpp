@@ -9,6 +9,7 @@
 #include "base/clock.hpp"
 #include "cli/command.hpp"
 #include "cli/hook.hpp"
+#include "cli/views.hpp"
 #include "client/http.hpp"
 #include "hook/dialect.hpp"
 #include "hook/snapshots.hpp"
@@ -17,7 +18,6 @@ namespace sayso::cli {
 namespace {
 
 constexpr std::size_t listed_changes = 20;
-constexpr std::size_t shown_id_digits = 8;
 
 Result<client::Transport> hook_transport(const hook::Settings& settings) {
   return client::http_transport({.url = SAYSO_TRY(client::GateUrl::parse(settings.url)),
@@ -44,8 +44,6 @@ void add_host(const Command& group, const hook::Dialect& dialect) {
       });
 }
 
-std::string last_digits(const std::string& id) { return id.substr(id.size() - std::min(id.size(), shown_id_digits)); }
-
 json::Object change_json(const hook::Change& change) {
   return {
       {"request", change.request}, {"tool", change.tool}, {"at", format_instant(change.at)}, {"paths", change.paths}};
@@ -56,7 +54,7 @@ Result<> list_changes(const Console& console, const hook::Snapshots& snapshots) 
   std::vector<Lines> rows;
   for (const hook::Change& change : snapshots.list(listed_changes)) {
     documents.emplace_back(change_json(change));
-    rows.push_back({last_digits(change.request), format_instant(change.at), change.tool,
+    rows.push_back({short_id(change.request), format_instant(change.at), change.tool,
                     fmt::format("{}", fmt::join(change.paths, ", "))});
   }
   return console.report(json::Object{{"changes", std::move(documents)}},
@@ -72,7 +70,7 @@ Result<> undo_change(const Console& console, const std::optional<std::string>& r
   for (const std::string& path : change.paths) lines.push_back("Undid the change to " + bold(path));
   json::Object document = change_json(change);
   if (!redo.empty()) {
-    lines.emplace_back(fmt::format("`sayso undo {}` brings it back.", last_digits(redo)));
+    lines.emplace_back(fmt::format("`sayso undo {}` brings it back.", short_id(redo)));
     document.set("redo", redo);
   }
   return console.report(std::move(document), lines);

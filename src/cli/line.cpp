@@ -9,6 +9,7 @@
 
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace sayso::cli {
 namespace {
@@ -33,20 +34,11 @@ void for_each_character(std::string_view text, const Visit& visit) {
   }
 }
 
-std::pair<utf8proc_int32_t, utf8proc_ssize_t> decode_first(std::string_view text) {
-  utf8proc_int32_t code_point = 0;
-  const auto length =
-      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code_point);
-  return {code_point, length};
-}
-
 }  // namespace
 
-std::string_view first_character(std::string_view text) {
-  return text.substr(0, static_cast<std::size_t>(std::max<utf8proc_ssize_t>(1, decode_first(text).second)));
-}
+std::string_view first_character(std::string_view text) { return text.substr(0, decode_first(text).length); }
 
-char32_t code_point_of(std::string_view character) { return static_cast<char32_t>(decode_first(character).first); }
+char32_t code_point_of(std::string_view character) { return static_cast<char32_t>(decode_first(character).code_point); }
 
 bool is_hidden(std::string_view character) {
   const bool printable_ascii = character.front() >= ' ' && character.front() <= '~';

@@ -21,13 +21,6 @@ struct GatewayFlags {
   bool offers_plans = false;
 };
 
-auto into_duration(std::optional<Duration>& target) {
-  return [&target](const std::string& text) -> Result<> {
-    target = SAYSO_TRY(parse_duration(text));
-    return {};
-  };
-}
-
 Result<std::filesystem::path> gateway_state(const GatewayFlags& flags) {
   if (flags.state) return std::filesystem::absolute(*flags.state);
   return mcp::default_state_folder();

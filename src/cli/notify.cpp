@@ -28,15 +28,15 @@ Result<> test_channels(const Console& console, const std::string& file, const Se
 // Errors get lines of their own, since a table would cut them.
 Result<> report_status(const Console& console, const json::Value& status) {
   std::vector<Lines> rows;
-  for (const json::Value& channel : items_of(status["channels"])) {
+  for (const json::Value& channel : elements_of(status["channels"])) {
     const json::Value& delivered = channel["last_delivered_at"];
     rows.push_back({bold(plain(channel["name"])), plain(channel["type"]), plain(channel["waiting"]),
                     plain(channel["failed"]), delivered.is_null() ? dim("never") : Line(to_the_second(delivered))});
   }
   if (rows.empty()) return console.report(status, {"There are no channels. Start the server with --notify FILE."});
   Lines lines = table({"CHANNEL", "TYPE", "WAITING", "GIVEN UP", "LAST DELIVERED"}, rows, Console::output_width());
-  if (!items_of(status["failures"]).empty()) lines.emplace_back();
-  for (const json::Value& failure : items_of(status["failures"])) {
+  if (!elements_of(status["failures"]).empty()) lines.emplace_back();
+  for (const json::Value& failure : elements_of(status["failures"])) {
     const json::Value& next = failure["next_attempt_at"];
     const Line outlook = next.is_null() ? Line("given up", Style::bad) : Line("next try ") + to_the_second(next);
     lines.push_back((bold(plain(failure["channel"])) + ": " + plain(failure["error"]) + " (" + outlook + ")").prose());

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/clock.hpp"
+#include "cli/policy_source.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"
-#include "server/policy_file.hpp"
 
 namespace sayso::cli {
 
@@ -31,15 +31,10 @@ Result<> walk_history(const Console& console, const Client& client, const Settin
 }
 
 Result<policy::Policy> chosen_policy(const Client& client, const Setting& file) {
-  server::PolicyFile source{.name = "the policy in force"};
-  if (file) {
-    source = SAYSO_TRY(server::PolicyFile::read(*file));
-  } else {
-    source.text = plain(SAYSO_TRY(client.get("/v1/policy"))["text"]);
-  }
-  auto policy = file ? source.load(wall_clock()) : policy::compile(source.text);
-  if (!policy) return std::unexpected(with_source(policy.error().to_error(source.name), source.text));
-  return *std::move(policy);
+  if (file) return SAYSO_TRY(PolicySource::read(*file)).loaded();
+  const PolicySource source{
+      {.name = "the policy in force", .text = plain(SAYSO_TRY(client.get("/v1/policy"))["text"])}};
+  return source.located(policy::compile(source.text));
 }
 
 Result<> warn_of_shadow(const Console& console, const Client& client) {

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/editor.hpp"
+#include "cli/policy_source.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"
 #include "files/files.hpp"
@@ -13,7 +14,6 @@
 #include "policy/lint.hpp"
 #include "policy/load.hpp"
 #include "policy/shadow.hpp"
-#include "server/policy_file.hpp"
 
 namespace sayso::embedded {
 std::string_view policy_schema();
@@ -24,30 +24,17 @@ namespace {
 
 using policy::Policy;
 
-// A policy's text, whose errors show the line at fault.
-struct Source : server::PolicyFile {
-  static Result<Source> read(const std::string& file) { return Source{SAYSO_TRY(PolicyFile::read(file))}; }
-
-  [[nodiscard]] Error locate(const policy::LoadError& error) const { return with_source(error.to_error(name), text); }
-
-  template <class T>
-  [[nodiscard]] Result<T> located(std::expected<T, policy::LoadError> loaded) const {
-    if (!loaded) return std::unexpected(locate(loaded.error()));
-    return *std::move(loaded);
-  }
-};
-
-void warn_of_slips(const Console& console, const Source& source, const Policy& policy) {
+void warn_of_slips(const Console& console, const PolicySource& source, const Policy& policy) {
   if (policy.shadow) console.remark(Line("warning: ", Style::warning) + policy::shadow_warning(policy).value());
   for (const policy::LoadError& slip : policy::likely_slips(policy)) {
     console.remark((Line("warning: ", Style::warning) + slip.to_error(source.name).message()).prose());
   }
 }
 
-Result<Source> policy_to_explain(const GateChoice& gate, const Setting& file) {
-  if (file) return Source::read(*file);
+Result<PolicySource> policy_to_explain(const GateChoice& gate, const Setting& file) {
+  if (file) return PolicySource::read(*file);
   const Client client = SAYSO_TRY(connect(gate));
-  return Source{{.name = "policy", .text = plain(SAYSO_TRY(client.get("/v1/policy"))["text"])}};
+  return PolicySource{{.name = "policy", .text = plain(SAYSO_TRY(client.get("/v1/policy"))["text"])}};
 }
 
 Result<Action> action_to_explain(const GateChoice& gate, const Question& question) {
@@ -74,7 +61,7 @@ Line approval_line(const Policy& policy, const std::string& name) {
   return std::move(line).prose();
 }
 
-Line finding_line(const policy::Finding& finding, const Source& source) {
+Line finding_line(const policy::Finding& finding, const PolicySource& source) {
   Line line = bold(finding.subject) + ": " + finding.outcome;
   if (finding.effect) line += " → " + term_line(policy::effects.of(*finding.effect));
   if (const auto& at = finding.position) {
@@ -92,15 +79,9 @@ json::Object finding_json(const policy::Finding& finding) {
 
 }  // namespace
 
-Result<> run_server(const server::Options& options) {
-  auto served = server::serve(options);
-  if (served || served.error().code != Code::invalid_policy || !options.policy) return served;
-  return std::unexpected(with_source(served.error(), read_file(*options.policy).value_or("")));
-}
-
 Result<> check_policy(const Console& console, const std::string& file) {
-  const Source source = SAYSO_TRY(Source::read(file));
-  const Policy policy = SAYSO_TRY(source.located(source.load(wall_clock())));
+  const PolicySource source = SAYSO_TRY(PolicySource::read(file));
+  const Policy policy = SAYSO_TRY(source.loaded());
   warn_of_slips(console, source, policy);
   const std::string contents =
       fmt::format(": {}, {}, {}, {}.", counted(policy.tools.size(), "tool"), counted(policy.rules.size(), "rule"),
@@ -114,13 +95,13 @@ Result<> check_policy(const Console& console, const std::string& file) {
 }
 
 Result<> test_policy(const Console& console, const std::string& file, const std::vector<std::string>& example_files) {
-  const Source source = SAYSO_TRY(Source::read(file));
+  const PolicySource source = SAYSO_TRY(PolicySource::read(file));
   const Policy policy = SAYSO_TRY(source.located(source.compile()));
 
   Lines lines;
   json::Array failures;
   std::size_t count = 0;
-  const auto run = [&](const Source& home, const std::vector<policy::Example>& examples) {
+  const auto run = [&](const PolicySource& home, const std::vector<policy::Example>& examples) {
     for (const policy::Example& example : examples) {
       ++count;
       const auto contradiction = policy::contradiction(policy, example, wall_clock());
@@ -138,7 +119,7 @@ Result<> test_policy(const Console& console, const std::string& file, const std:
   };
   run(source, policy.examples);
   for (const std::string& example_file : example_files) {
-    const Source more = SAYSO_TRY(Source::read(example_file));
+    const PolicySource more = SAYSO_TRY(PolicySource::read(example_file));
     run(more, SAYSO_TRY(more.located(policy::load_examples(more.text))));
   }
 
@@ -154,9 +135,9 @@ Result<> test_policy(const Console& console, const std::string& file, const std:
 }
 
 Result<> apply_policy(const Console& console, const Client& client, const std::string& file) {
-  const Source source = SAYSO_TRY(Source::read(file));
+  const PolicySource source = SAYSO_TRY(PolicySource::read(file));
   // Loaded here first, because the gate's error could not name the file, and the gate cannot read what it includes.
-  const Policy policy = SAYSO_TRY(source.located(source.load(wall_clock())));
+  const Policy policy = SAYSO_TRY(source.loaded());
   warn_of_slips(console, source, policy);
   // An installer adds its preset to the policy in force, which the file may not know of.
   const std::string before = plain(client.get("/v1/policy").value_or(nullptr)["text"]);
@@ -183,7 +164,7 @@ Result<> print_policy_schema() { return Console::print_verbatim(embedded::policy
 
 Result<> explain_policy(const Console& console, const GateChoice& gate, const Question& question) {
   const Action action = SAYSO_TRY(action_to_explain(gate, question));
-  const Source source = SAYSO_TRY(policy_to_explain(gate, question.policy_file));
+  const PolicySource source = SAYSO_TRY(policy_to_explain(gate, question.policy_file));
   const Policy policy = SAYSO_TRY(source.located(source.compile()));
   const Instant at = question.at ? SAYSO_TRY(parse_instant(*question.at)) : wall_clock();
   std::vector<policy::Finding> trace;

@@ -31,10 +31,7 @@ Line event_line(const audit::ProvenEvent& proven) {
 Result<> verify_proof(const Console& console, const Verification& wanted) {
   const audit::Keyring keys = SAYSO_TRY(audit::Keyring::parse(wanted.keys));
   std::optional<audit::Checkpoint> since;
-  if (wanted.since) {
-    const std::string kept = SAYSO_TRY(read_file(*wanted.since));
-    since = SAYSO_TRY(audit::open_kept_checkpoint(kept, keys));
-  }
+  if (wanted.since) since = SAYSO_TRY(read_kept_checkpoint(*wanted.since, keys));
   const std::string proof = SAYSO_TRY(read_file(wanted.file, max_proof_bytes));
   const audit::VerifiedProof verified = SAYSO_TRY(audit::verify_proof(proof, keys, since));
 

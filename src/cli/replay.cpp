@@ -7,13 +7,13 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands.hpp"
+#include "cli/policy_source.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"
 #include "files/files.hpp"
 #include "json/parse.hpp"
 #include "policy/inspection.hpp"
 #include "policy/shadow.hpp"
-#include "server/policy_file.hpp"
 #include "server/rehearsal.hpp"
 
 namespace sayso::cli {
@@ -50,12 +50,11 @@ Lines rehearsed_lines(std::size_t line_number, const server::Rehearsed& call) {
 }
 
 Result<server::Rehearsal> open_rehearsal(const Console& console, const ReplayFlags& flags) {
-  const server::PolicyFile file = SAYSO_TRY(server::PolicyFile::read(flags.policy));
-  const auto policy = file.load(wall_clock());
-  if (!policy) return std::unexpected(with_source(policy.error().to_error(file.name), file.text));
-  if (const auto warning = policy::shadow_warning(*policy))
+  const PolicySource source = SAYSO_TRY(PolicySource::read(flags.policy));
+  const policy::Policy policy = SAYSO_TRY(source.loaded());
+  if (const auto warning = policy::shadow_warning(policy))
     console.remark(Line(*warning, Style::warning) + " It is replayed as if it were enforced.");
-  return server::Rehearsal::open(*policy, flags.agent.value_or("agent"), flags.on_behalf_of);
+  return server::Rehearsal::open(policy, flags.agent.value_or("agent"), flags.on_behalf_of);
 }
 
 Result<> replay_traces(const Console& console, const ReplayFlags& flags) {

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/commands.hpp"
+#include "cli/policy_source.hpp"
 #include "cli/values.hpp"
 #include "cli/views.hpp"
 #include "files/files.hpp"
@@ -17,7 +18,6 @@
 #include "screen/injection.hpp"
 #include "screen/pieces.hpp"
 #include "screen/vault.hpp"
-#include "server/policy_file.hpp"
 
 namespace sayso::cli {
 namespace {
@@ -34,13 +34,12 @@ struct ScreenFlags {
 
 Result<screen::Detectors> detectors_of(const Console& console, const Setting& name) {
   if (!name) return screen::Detectors();
-  const server::PolicyFile file = SAYSO_TRY(server::PolicyFile::read(*name));
-  const auto policy = file.load(wall_clock());
-  if (!policy) return std::unexpected(with_source(policy.error().to_error(file.name), file.text));
-  if (!policy->screening)
+  const PolicySource file = SAYSO_TRY(PolicySource::read(*name));
+  const policy::Policy policy = SAYSO_TRY(file.loaded());
+  if (!policy.screening)
     return invalid(fmt::format("{} has no `screening`", visible(file.name)), "add that key, or leave out --policy");
-  if (!policy->screening->remote.empty()) console.remark("The policy's remote detectors are not asked.");
-  return policy->screening->detectors;
+  if (!policy.screening->remote.empty()) console.remark("The policy's remote detectors are not asked.");
+  return policy.screening->detectors;
 }
 
 // Enough to know the value by, and too little to use. Nothing of a password is that little.

@@ -32,10 +32,10 @@ Line bar_of(std::size_t count, std::size_t largest) {
 
 void add_chart(Lines& to, const Line& title, const json::Value& bands) {
   std::size_t largest = 0;
-  for (const json::Value& band : items_of(bands)) largest = std::max(largest, count_in(band["count"]));
+  for (const json::Value& band : elements_of(bands)) largest = std::max(largest, count_in(band["count"]));
   if (largest == 0) return;
   append(to, {Line(), title});
-  for (const json::Value& band : items_of(bands)) {
+  for (const json::Value& band : elements_of(bands)) {
     const std::size_t count = count_in(band["count"]);
     to.push_back(Line(fmt::format("  {:9}{:7}{}", plain(band["label"]), count, count > 0 ? " " : "")) +
                  bar_of(count, largest));
@@ -103,7 +103,7 @@ Lines stats_lines(const json::Value& stats) {
             {fmt::format("{} unanswered, {} approved but never run", plain(stats["answers"]["expired"]),
                          count("approved_unused"))});
   add_chart(lines, bold("Sessions, by their number of prompts"), stats["prompts_per_session"]);
-  add_rule_table(lines, items_of(stats["rules"]));
+  add_rule_table(lines, elements_of(stats["rules"]));
   add_time_chart(lines, "Human time, from proposal to decision", stats["human_time"]);
   add_time_chart(lines, "System time, from approval to claim", stats["system_time"]);
   return lines;

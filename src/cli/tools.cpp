@@ -89,11 +89,7 @@ Result<json::Array> changes_agreed_at_terminal(const json::Array& held) {
     return invalid("there is no terminal on which to show the changes and ask",
                    "read them with `sayso tools diff`, then pass each digest with --digest");
   }
-  Lines shown = held_tool_lines(held);
-  shown.emplace_back();
-  SAYSO_TRY(dialogue->show(shown));
-  if (SAYSO_TRY(dialogue->choose(fmt::format("Accept {}?", counted(held.size(), "change")), {"yes", "no"})) != "yes")
-    return invalid("declined, so nothing changed", "");
+  SAYSO_TRY(dialogue->confirm(held_tool_lines(held), fmt::format("Accept {}?", counted(held.size(), "change"))));
   return held;
 }
 

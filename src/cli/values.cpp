@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "base/ascii.hpp"
 #include "json/canonical.hpp"
 
 namespace sayso::cli {
@@ -24,7 +25,7 @@ std::string utf16_escapes(char32_t code_point) {
 }
 
 bool has_parts(const json::Value& value) {
-  return (value.if_object() && !value.as_object().empty()) || !items_of(value).empty();
+  return (value.if_object() && !value.as_object().empty()) || !elements_of(value).empty();
 }
 
 void indent_json(std::string& out, const json::Value& value, const std::string& margin) {
@@ -41,7 +42,7 @@ void indent_json(std::string& out, const json::Value& value, const std::string& 
   if (value.if_object()) {
     for (const auto& [key, member] : value.as_object()) add(json_line(key) + ": ", member);
   }
-  for (const json::Value& item : items_of(value)) add("", item);
+  for (const json::Value& item : elements_of(value)) add("", item);
   out += '\n' + margin + (value.if_object() ? '}' : ']');
 }
 
@@ -59,12 +60,6 @@ Line as_literal(std::string_view text) {
 Line script_notice(std::string_view text) {
   const bool ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
   return ascii ? Line() : dim(" (not ASCII)");
-}
-
-bool is_word(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [&](char byte) {
-    return std::isalnum(static_cast<unsigned char>(byte)) != 0 || punctuation.contains(byte);
-  });
 }
 
 Line key_line(std::string_view key) {
@@ -212,11 +207,6 @@ std::string plain(const json::Value& value) {
   std::string list;
   for (const json::Value& item : value.as_array()) list += (list.empty() ? "" : ", ") + plain(item);
   return list;
-}
-
-const json::Array& items_of(const json::Value& value) {
-  static const json::Array none;
-  return value.if_array() ? value.as_array() : none;
 }
 
 }  // namespace sayso::cli

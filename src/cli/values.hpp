@@ -31,7 +31,4 @@ namespace sayso::cli {
 // A string as it is, the items of a list with commas, nothing for null, and anything else as JSON.
 [[nodiscard]] std::string plain(const json::Value& value);
 
-// The items of an array; none for any other value.
-[[nodiscard]] const json::Array& items_of(const json::Value& value);
-
 }  // namespace sayso::cli

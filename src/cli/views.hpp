@@ -1,4 +1,4 @@
-// What people read about requests, events and errors. Pure: the time is passed in.
+// What people read about requests. Pure: the time is passed in.
 #pragma once
 
 #include <string>
@@ -9,6 +9,10 @@
 #include "client/request.hpp"
 
 namespace sayso::cli {
+
+inline constexpr std::size_t short_id_digits = 8;
+// With a digest, this just fills 80 columns.
+inline constexpr std::size_t label_columns = 9;
 
 // The end of an id, which is its random part.
 [[nodiscard]] std::string short_id(std::string_view id);
@@ -22,6 +26,9 @@ namespace sayso::cli {
 // A state, effect, risk or event type, coloured by what it means.
 [[nodiscard]] Line term_line(std::string_view term);
 
+// What the policy would have said, outside shadow mode.
+[[nodiscard]] Line shadow_line(const json::Value& shadow);
+
 // Adds the lines beside a label. Labels alone start at the left edge, which outside text never reaches.
 void add_field(Lines& to, std::string_view label, const Lines& lines);
 
@@ -34,13 +41,5 @@ void add_field(Lines& to, std::string_view label, const Lines& lines);
 // A row of the table of requests.
 inline const std::vector<std::string_view> request_headings{"ID", "AGE", "AGENT", "TOOL", "NEEDS", "ACTION"};
 [[nodiscard]] Lines request_row(const client::Request& request, Instant now);
-
-// A row of /v1/events. In a request's own history, the request is not named again.
-enum class EventPlace { log, history };
-[[nodiscard]] Lines event_view(const json::Value& row, EventPlace place);
-
-// Adds to an error at a `line` and `column` that line of the text, for `error_view` to point into.
-[[nodiscard]] Error with_source(Error error, std::string_view text);
-[[nodiscard]] Lines error_view(const Error& error);
 
 }  // namespace sayso::cli

@@ -2,21 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
 #include <tuple>
 
 #include "base/text.hpp"
+#include "client/checks.hpp"
 #include "client/reply.hpp"
 #include "json/canonical.hpp"
 #include "net/exchange.hpp"
 
 namespace sayso::client {
-namespace {
-
-constexpr std::size_t min_suffix_digits = 4;
-
-}  // namespace
 
 Result<json::Value> Client::send(const Call& call) const { return read_reply(SAYSO_TRY(transport_(call))); }
 
@@ -48,13 +42,7 @@ Result<> Client::walk(std::string_view path, Query query, std::string_view key,
 }
 
 Result<Request> Client::find_request(std::string_view name) const {
-  std::string digits(name);
-  std::ranges::transform(digits, digits.begin(), [](unsigned char digit) { return std::tolower(digit); });
-  if (digits.size() < min_suffix_digits || digits.size() > Request::id_digits ||
-      digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
-    return invalid(fmt::format("{} does not name a request", in_quotes(name)),
-                   "give its id, or at least the last 4 digits of it, as `sayso pending` prints");
-  }
+  const std::string digits = SAYSO_TRY(id_suffix(name, "sayso pending"));
 
   std::vector<Request> found;
   const auto keep = [&](const json::Value& document) -> Result<Walk> {

@@ -1,14 +1,13 @@
 #include "client/http.hpp"
 
-#include <curl/curl.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
 #include <memory>
 
+#include "client/checks.hpp"
 #include "files/files.hpp"
 #include "net/fetch.hpp"
+#include "net/url.hpp"
 
 namespace sayso::client {
 namespace {
@@ -46,27 +45,15 @@ Result<Reply> send(net::Fetcher& fetcher, const Endpoint& endpoint, const Call& 
 }  // namespace
 
 Result<GateUrl> GateUrl::parse(std::string_view text) {
-  // Read by the parser that will make the connection, so the two cannot disagree about the host.
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
-  const auto part = [&](CURLUPart which) -> std::optional<std::string> {
-    char* bytes = nullptr;
-    if (curl_url_get(url.get(), which, &bytes, CURLU_NO_DEFAULT_PORT) != CURLUE_OK) return std::nullopt;
-    return std::unique_ptr<char, decltype(&curl_free)>(bytes, curl_free).get();
-  };
-  if (curl_url_set(url.get(), CURLUPART_URL, std::string(text).c_str(), 0) != CURLUE_OK ||
-      (part(CURLUPART_SCHEME) != "http" && part(CURLUPART_SCHEME) != "https") || part(CURLUPART_USER) ||
-      part(CURLUPART_PASSWORD) || part(CURLUPART_QUERY) || part(CURLUPART_FRAGMENT)) {
+  const auto url = net::Url::parse(std::string(text));
+  if (!url || !url->is_http() || url->has_extras) {
     // The text is not quoted back, because it may hold a password.
     return invalid("the gate's URL is not of the form http(s)://HOST[:PORT][/PATH]",
                    "write it like https://sayso.example.com, with no user name or query");
   }
-  std::string host = part(CURLUPART_HOST).value_or("");
-  std::ranges::transform(host, host.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  const auto port = part(CURLUPART_PORT);
-  std::string normal = fmt::format("{}://{}{}{}", *part(CURLUPART_SCHEME), host, port ? ':' + *port : "",
-                                   part(CURLUPART_PATH).value_or(""));
+  std::string normal = url->origin() + url->path;
   normal.erase(normal.find_last_not_of('/') + 1);
-  return GateUrl(std::move(normal), net::is_loopback_host(host));
+  return GateUrl(std::move(normal), net::is_loopback_host(url->host));
 }
 
 Result<Endpoint> agent_endpoint() {
@@ -79,12 +66,7 @@ Result<Endpoint> agent_endpoint() {
 }
 
 Result<Transport> http_transport(Endpoint endpoint) {
-  // Anything else could end the header early.
-  if (endpoint.token.empty() ||
-      !std::ranges::all_of(endpoint.token, [](char byte) { return byte > ' ' && byte <= '~'; })) {
-    return fail(Code::unauthenticated, "the token is empty, or holds a character that no token has",
-                "copy it again, without spaces or line breaks");
-  }
+  SAYSO_TRY(check_token(endpoint.token));
   return [fetcher = std::make_shared<net::Fetcher>(), endpoint = std::move(endpoint)](const Call& call) {
     return send(*fetcher, endpoint, call);
   };

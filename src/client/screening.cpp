@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <functional>
 #include <utility>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 #include "client/reply.hpp"
 
@@ -18,15 +18,10 @@ bool is_one_of(std::string_view key, std::initializer_list<std::string_view> key
   return std::ranges::find(keys, key) != keys.end();
 }
 
-bool is_spelled_with(std::string_view text, std::string_view marks) {
-  return std::ranges::all_of(
-      text, [&](char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0 || marks.contains(byte); });
-}
-
 // A host that finds the shape of a replacement wrong may hand its model the original.
 bool could_be_set_word(std::string_view text) {
   constexpr std::size_t longest_word = 24;
-  return text.size() <= longest_word && is_spelled_with(text, "/+.-_");
+  return text.empty() || (text.size() <= longest_word && is_word(text, "/+.-_"));
 }
 
 bool is_shape_or_binary(std::string_view key, std::string_view text) {
@@ -34,7 +29,7 @@ bool is_shape_or_binary(std::string_view key, std::string_view text) {
   if (is_one_of(key, {"type", "mimeType", "media_type", "role", "resultType", "cacheScope", "mode", "status"})) {
     return could_be_set_word(text);
   }
-  return is_one_of(key, {"data", "blob", "base64"}) && text.size() >= shortest_binary && is_spelled_with(text, "+/=");
+  return is_one_of(key, {"data", "blob", "base64"}) && text.size() >= shortest_binary && is_word(text, "+/=");
 }
 
 using Rewrite = std::function<json::Value(std::string_view key, const json::Value& part)>;
@@ -67,8 +62,7 @@ bool may_hold_placeholder(std::string_view text) {
   for (std::size_t at = text.find('<'); at != std::string_view::npos; at = text.find('<', at + 1)) {
     const std::size_t end = text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at + 1);
     if (end == std::string_view::npos) return false;
-    if (text[end] == '>' && std::isdigit(static_cast<unsigned char>(text[end - 1])) != 0 &&
-        text.substr(at, end - at).contains('_')) {
+    if (text[end] == '>' && is_digit(text[end - 1]) && text.substr(at, end - at).contains('_')) {
       return true;
     }
   }

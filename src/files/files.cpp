@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -115,6 +117,28 @@ Result<> sync_folder_of(const std::filesystem::path& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(absolute(path).parent_path().c_str()), closedir);
   if (!folder || fsync(dirfd(folder.get())) != 0) return file_error("write", path);
   return {};
+}
+
+Result<> make_private_folders(const std::filesystem::path& folder) {
+  std::error_code absent;
+  if (folder.empty() || is_directory(folder, absent)) return {};
+  SAYSO_TRY(make_private_folders(folder.parent_path()));
+  if (mkdir(folder.c_str(), S_IRWXU) == 0) return {};
+  auto failure = file_error("create", folder);
+  return is_directory(folder, absent) ? Result<>() : std::move(failure);  // Another process may have made it.
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+      continue;
+    }
+    pollfd writable{.fd = descriptor, .events = POLLOUT};
+    if (errno != EAGAIN || poll(&writable, 1, -1) < 0) return false;
+  }
+  return true;
 }
 
 Result<> write_private_file(const std::filesystem::path& path, std::string_view bytes, IfExists if_exists) {

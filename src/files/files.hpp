@@ -50,6 +50,12 @@ inline constexpr std::size_t max_file_bytes = std::size_t{8} << 20U;
 // Makes the name of a new or renamed file last.
 [[nodiscard]] Result<> sync_folder_of(const std::filesystem::path& path);
 
+// Each that has to be made gets the mode 0700.
+[[nodiscard]] Result<> make_private_folders(const std::filesystem::path& folder);
+
+// Waits if it must, since whoever shares a standard stream may have made it non-blocking.
+[[nodiscard]] bool write_all(int descriptor, std::string_view bytes);
+
 enum class IfExists { replace, keep };
 
 // A file of mode 0600 that takes its name only once it is whole and on disk.

@@ -4,16 +4,13 @@
 
 #include <algorithm>
 
+#include "action/attachment_limits.hpp"
 #include "base/text.hpp"
 #include "gate/masking.hpp"
 #include "policy/inspection.hpp"
 
 namespace sayso::gate {
 namespace {
-
-constexpr std::size_t max_attachments = 16;
-constexpr std::size_t max_attachment_bytes = std::size_t{256} << 10U;
-constexpr std::size_t max_attached_bytes = std::size_t{1} << 20U;
 
 bool is_all_bound(const inspect::Wanted& wanted, const inspect::Wanted& bound) {
   const auto path_of = &inspect::WantedFile::path;

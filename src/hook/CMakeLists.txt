@@ -1,4 +1,4 @@
-sayso_library(hook USES agent files linux world)
+sayso_library(hook USES agent files inspect linux world)
 
 # A hook runs twice for every tool call, and loading shared libraries would be most of its time. So this program is
 # static. It names archives, not targets, to leave out the libraries that only their unused functions need.

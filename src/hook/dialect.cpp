@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ranges>
 
 #include "base/text.hpp"
+#include "inspect/patch_header.hpp"
 #include "json/parse.hpp"
 
 namespace sayso::hook {
@@ -50,17 +52,8 @@ std::string without_lone_surrogates(std::string text) {
 }
 
 void add_patched_files(std::string_view patch, std::vector<std::string>& files) {
-  const auto trimmed = [](std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t\r") + 1);
-  };
-  while (!patch.empty()) {
-    const std::size_t end = std::min(patch.find('\n'), patch.size() - 1);
-    const std::string_view line = trimmed(patch.substr(0, patch[end] == '\n' ? end : end + 1));
-    patch.remove_prefix(end + 1);
-    for (const std::string_view heading : {"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"}) {
-      if (line.starts_with(heading)) files.emplace_back(trimmed(line.substr(heading.size())));
-    }
+  for (const auto line : std::views::split(patch, '\n')) {
+    if (const auto header = inspect::PatchHeader::in({line.begin(), line.end()})) files.emplace_back(header->path);
   }
 }
 
@@ -184,8 +177,6 @@ std::vector<std::string> changed_files(const Dialect& dialect, std::string_view 
   std::erase(files, "");
   return files;
 }
-
-std::string text_of(const json::Value& value) { return value.if_string() ? value.as_string() : ""; }
 
 json::Object warning_output(const Response& response) {
   if (response.warning.empty()) return {};

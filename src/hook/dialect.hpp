@@ -128,8 +128,6 @@ struct Dialect {
 [[nodiscard]] std::vector<std::string> changed_files(const Dialect& dialect, std::string_view tool,
                                                      const json::Object& args);
 
-// For the dialects: the string, or an empty one for any other value.
-[[nodiscard]] std::string text_of(const json::Value& value);
 // For the dialects: an output that only warns the user, in the member that most hosts share.
 [[nodiscard]] json::Object warning_output(const Response& response);
 // For the dialects: the same, with what screening has to say at a prompt or after the event `after`.

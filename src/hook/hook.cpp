@@ -46,8 +46,7 @@ bool cursor_has_its_own_hook(std::string_view event) {
     if (!entries.if_array()) return false;
     for (const json::Value& entry : entries.as_array()) {
       if (!entry["command"].if_string() && !entry["prompt"].if_string()) return false;
-      found =
-          found || (name == event && entry["matcher"].is_null() && text_of(entry["command"]).contains("sayso-hook"));
+      found = found || (name == event && entry["matcher"].is_null() && world::runs_own_hook(text_of(entry["command"])));
     }
   }
   return found;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
+#include "base/ascii.hpp"
 #include "base/text.hpp"
+#include "client/http.hpp"
 #include "files/files.hpp"
 #include "hook/dialect.hpp"
 #include "json/parse.hpp"
@@ -29,21 +29,22 @@ Result<Settings> settings_in(const std::filesystem::path& file) {
 }  // namespace
 
 Result<std::chrono::seconds> parse_wait(std::string_view text) {
-  unsigned seconds = 0;
-  std::from_chars(text.begin(), text.end(), seconds);
-  if (std::to_string(seconds) != text || seconds > longest_wait_seconds) {
+  const auto seconds = parse_integer<unsigned>(text);
+  if (!seconds || seconds > longest_wait_seconds) {
     return invalid(fmt::format("{} is not a number of seconds", in_quotes(text)),
                    fmt::format("give a whole number from 0 to {}", longest_wait_seconds));
   }
-  return std::chrono::seconds(seconds);
+  return std::chrono::seconds(*seconds);
 }
 
 Result<Settings> load_settings(const Options& options) {
   if (options.config) return settings_in(*options.config);
-  const auto url = environment("SAYSO_URL");
+  auto url = environment("SAYSO_URL");
+  if (url) url->erase(url->find_last_not_of('/') + 1);
   if (const auto token = environment("SAYSO_TOKEN")) {
-    return Settings{
-        .url = url.value_or("http://127.0.0.1:7797"), .token = *token, .ca_file = environment("SAYSO_CA_FILE")};
+    return Settings{.url = url.value_or(std::string(client::default_gate_url)),
+                    .token = *token,
+                    .ca_file = environment("SAYSO_CA_FILE")};
   }
   const auto folder = xdg_folder("XDG_CONFIG_HOME", ".config");
   const std::filesystem::path file = folder ? *folder / "agents" / (options.host + ".json") : "";

@@ -13,6 +13,7 @@
 
 #include "base/crypto.hpp"
 #include "base/text.hpp"
+#include "client/checks.hpp"
 #include "files/files.hpp"
 #include "hook/dialect.hpp"
 #include "json/canonical.hpp"
@@ -23,8 +24,6 @@ namespace sayso::hook {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t min_name_digits = 4;
 
 struct Kept {
   std::string path;
@@ -156,12 +155,7 @@ std::vector<Change> Snapshots::list(std::size_t at_most) const {
 }
 
 Result<fs::path> Snapshots::find(std::string_view name) const {
-  std::string digits(name);
-  std::ranges::transform(digits, digits.begin(), [](unsigned char digit) { return std::tolower(digit); });
-  if (digits.size() < min_name_digits || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
-    return invalid(fmt::format("{} does not name a request", in_quotes(name)),
-                   "give its id, or at least the last 4 digits of it, as `sayso undo` prints");
-  }
+  const std::string digits = SAYSO_TRY(client::id_suffix(name, "sayso undo"));
   std::vector<StateFile> found = state_files(folder_);
   std::erase_if(found, [&](const StateFile& file) { return !file.path.filename().string().ends_with(digits); });
   if (found.empty()) {

@@ -29,10 +29,7 @@ Result<> create_state_file(const std::filesystem::path& path, std::string_view b
   const auto create = [&] { return open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR); };
   int descriptor = create();
   if (descriptor < 0 && errno == ENOENT) {
-    const std::filesystem::path folder = path.parent_path();
-    std::error_code reported_below;
-    create_directories(folder.parent_path(), reported_below);
-    if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) return file_error("create", folder);
+    SAYSO_TRY(make_private_folders(path.parent_path()));
     descriptor = create();
   }
   return write_and_close(descriptor, path, bytes);

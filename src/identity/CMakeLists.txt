@@ -1,1 +1,1 @@
-sayso_library(identity USES files net policy webauthn LINKS CURL::libcurl Threads::Threads)
+sayso_library(identity USES files net policy settings webauthn LINKS Threads::Threads)

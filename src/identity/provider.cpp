@@ -26,8 +26,6 @@ std::string hashed(std::initializer_list<std::string_view> parts) {
   return to_base64(bytes_of(sha256(parts)), Base64::url_unpadded);
 }
 
-std::string text_of(const json::Value& value) { return value.if_string() ? value.as_string() : ""; }
-
 std::string form_of(const net::Pairs& pairs) {
   std::string form;
   for (const auto& [name, value] : pairs) form += (form.empty() ? "" : "&") + name + "=" + net::url_encoded(value);

@@ -4,7 +4,7 @@
 
 #include "files/files.hpp"
 #include "identity/site.hpp"
-#include "yaml/yaml.hpp"
+#include "settings/settings.hpp"
 
 namespace sayso::identity {
 namespace {
@@ -15,26 +15,12 @@ void require(const yaml::Node& node, const Result<>& check) {
   if (!check) node.refuse(check.error().cause, check.error().remedy);
 }
 
-// No message here quotes a value, in case it is the secret itself.
-std::string read_secret(const yaml::Node& node, const fs::path& folder) {
-  if (node.kind != yaml::Node::Kind::map || node.children.size() != 1) {
-    node.refuse("the secret does not belong in this file", "write {env: VARIABLE} or {file: PATH}");
-  }
-  node.expect_keys({"env", "file"});
-  const yaml::Node& place = node.children.front();
-  std::string secret = place.key == "env" ? environment(place.string().c_str()).value_or("")
-                                          : std::string(without_bom(place.checked(read_file(folder / place.string()))));
-  secret.erase(secret.find_last_not_of(" \t\r\n") + 1);
-  if (secret.empty()) place.refuse("there is no secret there", "set it to the one that the provider gave this client");
-  return secret;
-}
-
 ProviderSettings read_settings(const yaml::Node& root, const fs::path& folder, const RoleCheck& check_role) {
   root.expect_keys(
       {"issuer", "client_id", "client_secret", "label", "scopes", "name_claim", "groups_claim", "groups", "ca_file"});
   ProviderSettings settings{.issuer = root.require("issuer").string(), .client_id = root.require("client_id").string()};
   require(root.require("issuer"), check_provider_url(settings.issuer));
-  if (const auto* node = root.find("client_secret")) settings.client_secret = read_secret(*node, folder);
+  if (const auto* node = root.find("client_secret")) settings.client_secret = sayso::settings::secret(*node, folder);
   if (const auto* node = root.find("label")) settings.label = node->string();
   if (const auto* node = root.find("scopes")) settings.scopes = node->strings();
   if (const auto* node = root.find("name_claim")) settings.name_claim = node->string();
@@ -55,14 +41,8 @@ ProviderSettings read_settings(const yaml::Node& root, const fs::path& folder, c
 }  // namespace
 
 Result<ProviderSettings> load_provider_settings(const fs::path& file, const RoleCheck& check_role) {
-  const std::string text = SAYSO_TRY(read_file(file));
-  try {
-    const yaml::Source source(text);
-    return read_settings(yaml::parse(source), file.parent_path(), check_role);
-  } catch (const yaml::Fault& fault) {
-    const Error placed = fault.error.to_error(file.string());
-    return invalid(placed.cause, placed.remedy);
-  }
+  return settings::load(file,
+                        [&](const yaml::Node& root) { return read_settings(root, file.parent_path(), check_role); });
 }
 
 Result<> check_provider_url(const std::string& url) {

@@ -1,28 +1,23 @@
 #include "identity/site.hpp"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <memory>
 
+#include "base/ascii.hpp"
 #include "base/crypto.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "net/fetch.hpp"
+#include "net/url.hpp"
 
 namespace sayso::identity {
 namespace {
 
 constexpr auto cookie_names = names<Cookie>("session", "oidc", "known");
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
 
 bool is_address(const std::string& host) {
   in_addr ignored{};
@@ -32,24 +27,15 @@ bool is_address(const std::string& host) {
 }  // namespace
 
 Result<Site> Site::at(const std::string& url) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-  const auto part = [&](CURLUPart which) {
-    char* text = nullptr;
-    curl_url_get(parsed.get(), which, &text, CURLU_DEFAULT_PORT);
-    const std::unique_ptr<char, void (*)(void*)> owned(text, curl_free);
-    return lower_case(text != nullptr ? text : "");
-  };
-  const bool is_url = curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
-  const std::string scheme = part(CURLUPART_SCHEME);
-  if (!is_url || (scheme != "http" && scheme != "https") || visible(url) != url) {
+  const auto parsed = net::Url::parse(url);
+  if (!parsed || !parsed->is_http() || visible(url) != url) {
     return invalid(fmt::format("{} is not a URL", in_quotes(url)), "write it like https://sayso.example.com");
   }
   Site site;
-  site.is_https_ = scheme == "https";
-  site.host_ = part(CURLUPART_HOST);
-  site.port_ = part(CURLUPART_PORT);
-  site.origin_ = scheme + "://" + site.host_;
-  if (site.port_ != (site.is_https_ ? "443" : "80")) site.origin_ += ":" + site.port_;
+  site.is_https_ = parsed->scheme == "https";
+  site.host_ = parsed->host;
+  site.port_ = parsed->port.value_or(site.is_https_ ? "443" : "80");
+  site.origin_ = parsed->origin();
   return site;
 }
 
@@ -61,7 +47,7 @@ bool Site::allows_passkeys() const {
 
 bool Site::answers_to(std::string_view host_header) const {
   if (host_header.starts_with('[')) return true;
-  const std::string name = lower_case(host_header.substr(0, host_header.find(':')));
+  const std::string name = lower_ascii(host_header.substr(0, host_header.find(':')));
   return name == host_ || is_address(name) || (!name.empty() && !name.contains('.'));
 }
 

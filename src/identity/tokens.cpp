@@ -1,7 +1,8 @@
 #include "identity/tokens.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
+
+#include "net/exchange.hpp"
 
 namespace sayso::identity {
 
@@ -12,12 +13,8 @@ Token new_token(std::string_view kind) {
 }
 
 Result<Digest> bearer_of(std::string_view authorization) {
-  constexpr std::string_view scheme = "Bearer ";
-  const std::size_t start = authorization.find_first_not_of(' ', scheme.size());
-  if (start == std::string_view::npos || strncasecmp(authorization.begin(), scheme.begin(), scheme.size()) != 0) {
-    return fail(Code::unauthenticated, "the request has no token", "send the header Authorization: Bearer TOKEN");
-  }
-  return Digest::of(authorization.substr(start));
+  if (const auto token = net::bearer_token(authorization)) return Digest::of(*token);
+  return fail(Code::unauthenticated, "the request has no token", "send the header Authorization: Bearer TOKEN");
 }
 
 }  // namespace sayso::identity

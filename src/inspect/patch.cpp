@@ -5,14 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "inspect/patch_header.hpp"
+
 namespace sayso::inspect {
 namespace {
-
-std::string_view stripped(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\f\v");
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t\r\f\v") - first + 1);
-}
 
 std::optional<std::string_view> after(std::string_view line, std::string_view marker) {
   return line.starts_with(marker) ? std::optional(stripped(line.substr(marker.size()))) : std::nullopt;
@@ -43,21 +39,13 @@ class PatchReader {
   }
 
   void read_codex(std::string_view line) {
-    // Codex trims Unicode's spaces too, so a marker is sought past anything that is not ASCII.
-    const auto is_ascii_graphic = [](char c) { return c > ' ' && c <= '~'; };
-    line.remove_prefix(static_cast<std::size_t>(std::ranges::find_if(line, is_ascii_graphic) - line.begin()));
-    const auto name_after = [&](std::string_view marker) {
-      const auto name = after(line, marker);
-      if (name && ends_in_wide_space(*name)) report_.add_opaque("a patch", "a file's name ends in a space");
-      return name;
-    };
-    if (const auto added = name_after("*** Add File:")) touch(Kind::write, *added);
-    if (const auto deleted = name_after("*** Delete File:")) touch(Kind::remove, *deleted);
-    if (const auto updated = name_after("*** Update File:")) touch(Kind::write, updating_ = *updated);
-    if (const auto moved = name_after("*** Move to:")) {
-      touch(Kind::remove, updating_);
-      touch(Kind::write, *moved);
-    }
+    using enum PatchHeader::Verb;
+    const auto header = PatchHeader::in(line);
+    if (!header) return;
+    if (ends_in_wide_space(header->path)) report_.add_opaque("a patch", "a file's name ends in a space");
+    if (header->verb == update) updating_ = header->path;
+    if (header->verb == move_to) touch(Kind::remove, updating_);
+    touch(header->verb == remove ? Kind::remove : Kind::write, header->path);
   }
 
   static bool ends_in_wide_space(std::string_view name) {

@@ -4,16 +4,11 @@
 #include <boost/url/parse.hpp>
 #include <cctype>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 
 namespace sayso::inspect {
 namespace {
-
-std::string lower_ascii(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
 
 // Empty where the text does not begin with `SCHEME://`.
 std::string scheme_of(std::string_view url) {

@@ -10,6 +10,7 @@
 #include "install/shell.hpp"
 #include "json/canonical.hpp"
 #include "json/parse.hpp"
+#include "world/hosts.hpp"
 
 namespace sayso::embedded {
 std::string_view pi_extension();
@@ -32,10 +33,7 @@ std::string pi_extension_for(const std::vector<std::string>& words) {
                       json::canonical(json::Value(words)));
 }
 
-bool is_own_handler(const json::Value& handler) {
-  static const RE2 own(R"(^('[^']*(?:'\\''[^']*)*/|"[^"]*/|\S*/)?sayso['"]?[- ]hook['"]? )");
-  return handler["command"].if_string() && RE2::PartialMatch(handler["command"].as_string(), own);
-}
+bool is_own_handler(const json::Value& handler) { return world::runs_own_hook(text_of(handler["command"])); }
 
 // Where Sayso's handlers are, last first, so that each can be removed in turn. A group that holds nothing else
 // counts as one.

@@ -20,13 +20,6 @@ namespace fs = std::filesystem;
 // Claude Code keeps its history beside its servers.
 constexpr std::size_t max_settings_bytes = std::size_t{64} << 20U;
 
-Result<> make_private_folders(const fs::path& folder) {
-  if (std::error_code absent; is_directory(folder, absent)) return {};
-  SAYSO_TRY(make_private_folders(folder.parent_path()));
-  if (mkdir(folder.c_str(), S_IRWXU) != 0) return file_error("create", folder);
-  return {};
-}
-
 // Each file has a folder of backups, with a record of the last change.
 fs::path backups_of(const fs::path& file, const Home& home) {
   return home.backups() /

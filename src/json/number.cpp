@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 
 namespace sayso::json {
@@ -21,13 +22,6 @@ constexpr double plain_limit = 1e21;
 template <class Integer>
 std::string digits_if_long(Integer integer) {
   return std::abs(static_cast<double>(integer)) < exact_integer_limit ? "" : std::to_string(integer);
-}
-
-template <class Integer>
-std::optional<Integer> read_integer(std::string_view text) {
-  Integer integer = 0;
-  const auto [rest, problem] = std::from_chars(text.begin(), text.end(), integer);
-  return problem == std::errc{} && rest == text.end() ? std::optional(integer) : std::nullopt;
 }
 
 }  // namespace
@@ -61,9 +55,9 @@ bool Number::fits_double() const { return digits_.empty() || fmt::format("{:.0f}
 
 bool Number::is_integer() const { return std::trunc(nearest_) == nearest_; }
 
-std::optional<std::int64_t> Number::to_int64() const { return read_integer<std::int64_t>(text()); }
+std::optional<std::int64_t> Number::to_int64() const { return parse_integer<std::int64_t>(text()); }
 
-std::optional<std::uint64_t> Number::to_uint64() const { return read_integer<std::uint64_t>(text()); }
+std::optional<std::uint64_t> Number::to_uint64() const { return parse_integer<std::uint64_t>(text()); }
 
 Decimal Number::to_decimal() const {
   return *(digits_.empty() ? Decimal::shortest(nearest_) : Decimal::parse(digits_));

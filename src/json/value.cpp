@@ -121,10 +121,27 @@ std::optional<std::string> Value::as_optional_string() const {
   return is_null() ? std::nullopt : std::optional(as_string());
 }
 
-const Value& Value::operator[](std::string_view key) const {
+const Value& Value::operator[](std::string_view key) const { return member(members_of(*this), key); }
+
+const Value& member(const Object& object, std::string_view key) {
   static const Value absent;
-  const Value* member = if_object() != nullptr ? if_object()->find(key) : nullptr;
-  return member != nullptr ? *member : absent;
+  const Value* found = object.find(key);
+  return found ? *found : absent;
+}
+
+const Object& members_of(const Value& value) {
+  static const Object none;
+  return value.if_object() ? value.as_object() : none;
+}
+
+const Array& elements_of(const Value& value) {
+  static const Array none;
+  return value.if_array() ? value.as_array() : none;
+}
+
+const std::string& text_of(const Value& value) {
+  static const std::string none;
+  return value.if_string() ? value.as_string() : none;
 }
 
 bool Value::operator==(const Value& other) const { return data_ == other.data_; }

@@ -133,6 +133,12 @@ struct NewMember {
   mutable Value value;
 };
 
+// For documents that others wrote. What is absent, or of another kind, reads as null or as empty.
+[[nodiscard]] const Value& member(const Object& object, std::string_view key);
+[[nodiscard]] const Object& members_of(const Value& value);
+[[nodiscard]] const Array& elements_of(const Value& value);
+[[nodiscard]] const std::string& text_of(const Value& value);
+
 inline std::size_t Object::size() const { return members_.size(); }
 inline const Member* Object::begin() const { return members_.data(); }
 inline const Member* Object::end() const { return members_.data() + members_.size(); }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "files/files.hpp"
 #include "json/canonical.hpp"
 #include "mcp/framing.hpp"
 #include "mcp/http_front.hpp"
@@ -38,16 +39,7 @@ class StandardOutlet final : public Outlet {
   bool send(const json::Value& message) override {
     const std::string line = json::canonical(message) + '\n';
     const std::scoped_lock lock(mutex_);
-    for (std::string_view rest = line; !rest.empty();) {
-      const ssize_t count = write(STDOUT_FILENO, rest.data(), rest.size());
-      if (count < 0 && errno != EAGAIN) return false;
-      if (count < 0) {
-        pollfd output{.fd = STDOUT_FILENO, .events = POLLOUT};
-        poll(&output, 1, -1);
-      }
-      rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    }
-    return true;
+    return write_all(STDOUT_FILENO, line);
   }
 
   bool finish(const json::Value& response) override { return !response.is_null() && send(response); }

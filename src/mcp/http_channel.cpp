@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/text.hpp"
 #include "json/canonical.hpp"
 #include "mcp/channel.hpp"

@@ -80,11 +80,10 @@ void HttpFront::handle(std::shared_ptr<net::Exchange> exchange) {
 }
 
 Result<std::shared_ptr<HttpFront::Caller>> HttpFront::authenticate(const net::Exchange& exchange) {
-  constexpr std::string_view scheme = "bearer ";
   const std::string_view offered = exchange.header("Authorization");
   client::Endpoint gate = commons_->options.gate;
-  if (case_folded(visible(offered.substr(0, scheme.size()))) == scheme) {
-    gate.token = offered.substr(scheme.size());
+  if (const auto bearer = net::bearer_token(offered)) {
+    gate.token = *bearer;
   } else if (!offered.empty() || !commons_->options.allows_anonymous) {
     return fail(Code::unauthenticated, "the request has no bearer token", "send an agent's token in Authorization");
   }

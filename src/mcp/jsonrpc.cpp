@@ -140,27 +140,6 @@ json::Object response_message(json::Value id, Reply reply) {
   return {{"id", std::move(id)}, {"jsonrpc", "2.0"}, {"result", *std::move(reply)}};
 }
 
-const json::Value& member(const json::Object& object, std::string_view key) {
-  static const json::Value absent;
-  const json::Value* found = object.find(key);
-  return found ? *found : absent;
-}
-
-const json::Object& members_of(const json::Value& value) {
-  static const json::Object none;
-  return value.if_object() ? value.as_object() : none;
-}
-
-const json::Array& elements_of(const json::Value& value) {
-  static const json::Array none;
-  return value.if_array() ? value.as_array() : none;
-}
-
-const std::string& text_of(const json::Value& value) {
-  static const std::string none;
-  return value.if_string() ? value.as_string() : none;
-}
-
 void set_meta(json::Object& holder, std::string_view key, json::Value value) {
   if (!member(holder, "_meta").if_object()) holder.set("_meta", json::Object());
   holder.find("_meta")->if_object()->set(key, std::move(value));

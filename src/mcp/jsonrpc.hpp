@@ -101,12 +101,6 @@ using Frame = std::expected<json::Value, Unreadable>;
 [[nodiscard]] json::Object notification_message(std::string_view method, json::Object params = {});
 [[nodiscard]] json::Object response_message(json::Value id, Reply reply);
 
-// Readers for a peer's documents, in which a member of the wrong kind counts as absent.
-[[nodiscard]] const json::Value& member(const json::Object& object, std::string_view key);
-[[nodiscard]] const json::Object& members_of(const json::Value& value);
-[[nodiscard]] const json::Array& elements_of(const json::Value& value);
-[[nodiscard]] const std::string& text_of(const json::Value& value);
-
 void set_meta(json::Object& holder, std::string_view key, json::Value value);
 // Also removes a `_meta` that this leaves empty.
 void erase_meta(json::Object& holder, std::string_view key);

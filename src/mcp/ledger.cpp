@@ -8,10 +8,10 @@
 
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <tuple>
 #include <utility>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 #include "files/files.hpp"
 
@@ -38,10 +38,8 @@ std::string part_of(std::string_view name, Part part) {
 }
 
 std::optional<Instant> expiry_of(std::string_view name) {
-  const std::string digits = part_of(name, until_part);
-  std::int64_t millis = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), millis).ec != std::errc()) return std::nullopt;
-  return from_millis(millis);
+  const auto millis = parse_integer<std::int64_t>(part_of(name, until_part));
+  return millis ? std::optional(from_millis(*millis)) : std::nullopt;
 }
 
 struct stat status_of(const Descriptor& file) {
@@ -147,15 +145,6 @@ Result<fs::path> default_state_folder() {
 
 fs::path agent_folder(const fs::path& state, std::string_view gate_url, std::string_view agent) {
   return state / short_hash(bytes_of(sha256({gate_url, "\n", agent})));
-}
-
-Result<> make_private_folders(const fs::path& folder) {
-  fs::path so_far;
-  for (const fs::path& part : folder) {
-    so_far /= part;
-    if (mkdir(so_far.c_str(), S_IRWXU) != 0 && errno != EEXIST) return file_error("create", so_far);
-  }
-  return {};
 }
 
 Result<std::size_t> reset_sessions(const fs::path& state, const std::optional<std::string>& client) {

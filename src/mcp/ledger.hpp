@@ -65,7 +65,6 @@ class Ledger {
 [[nodiscard]] Result<std::filesystem::path> default_state_folder();
 [[nodiscard]] std::filesystem::path agent_folder(const std::filesystem::path& state, std::string_view gate_url,
                                                  std::string_view agent);
-[[nodiscard]] Result<> make_private_folders(const std::filesystem::path& folder);
 
 // Ends every session under `state`, or only those of one client, and says how many there were.
 [[nodiscard]] Result<std::size_t> reset_sessions(const std::filesystem::path& state,

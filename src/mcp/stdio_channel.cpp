@@ -17,32 +17,17 @@
 #include "json/canonical.hpp"
 #include "mcp/channel.hpp"
 #include "mcp/framing.hpp"
-#include "world/descriptor.hpp"
+#include "world/spawning.hpp"
 
 namespace sayso::mcp {
 namespace {
 
 using world::Descriptor;
+using world::Pipe;
 
 constexpr int poll_millis = 250;
 constexpr int polls_before_stuck = 120;
 constexpr Duration time_to_exit{1000};
-
-struct Pipe {
-  Pipe() {
-    std::array<int, 2> ends{-1, -1};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
-    reading = Descriptor(ends[0]);
-    writing = Descriptor(ends[1]);
-  }
-  Descriptor reading, writing;
-};
-
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
 
 // Clients look on the server's own PATH, and their entries rely on it. `posix_spawnp` would look only on the gateway's.
 std::string program_of(const LocalServer& server) {
@@ -60,7 +45,6 @@ std::string program_of(const LocalServer& server) {
 
 // In a process group of its own, so that whatever a launcher such as npx starts is ended with it. Gives an `errno`.
 std::expected<pid_t, int> spawn_server(const LocalServer& server, const Pipe& input, const Pipe& output) {
-  if (!input.reading || !output.reading) return std::unexpected(EMFILE);
   std::vector<std::string> words = server.command;
   std::vector<std::string> variables;
   variables.reserve(server.environment.size());
@@ -68,8 +52,8 @@ std::expected<pid_t, int> spawn_server(const LocalServer& server, const Pipe& in
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.reading.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.writing.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, input.reader.get(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.writer.get(), STDOUT_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   if (server.folder) posix_spawn_file_actions_addchdir_np(&actions, server.folder->c_str());
   sigset_t none;
@@ -83,8 +67,8 @@ std::expected<pid_t, int> spawn_server(const LocalServer& server, const Pipe& in
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t child = 0;
-  const int problem = posix_spawnp(&child, program_of(server).c_str(), &actions, &attributes, pointers_to(words).data(),
-                                   pointers_to(variables).data());
+  const int problem = posix_spawnp(&child, program_of(server).c_str(), &actions, &attributes,
+                                   world::c_strings(words).data(), world::c_strings(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (problem != 0) return std::unexpected(problem);
@@ -183,15 +167,15 @@ class StdioChannel final : public Channel {
 
 Faulty<std::shared_ptr<Channel>> open_channel(const LocalServer& server, std::shared_ptr<Receiver> receiver,
                                               const Workers& workers) {
-  Pipe input;
-  Pipe output;
-  const auto child = spawn_server(server, input, output);
+  Result<Pipe> input = Pipe::open();
+  Result<Pipe> output = Pipe::open();
+  const auto child = input && output ? spawn_server(server, *input, *output) : std::unexpected(EMFILE);
   if (!child) {
     return unanswered(Fate::not_sent, fmt::format("{} cannot be started ({})", in_quotes(server.command.front()),
                                                   std::strerror(child.error())));
   }
   auto channel =
-      std::make_shared<StdioChannel>(*child, std::move(input.writing), std::move(output.reading), std::move(receiver));
+      std::make_shared<StdioChannel>(*child, std::move(input->writer), std::move(output->reader), std::move(receiver));
   workers.post([channel] { channel->read_to_end(); });
   return channel;
 }

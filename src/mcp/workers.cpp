@@ -62,13 +62,6 @@ bool Workers::drain(Duration at_most) const {
   return state_->drained.wait_for(lock, at_most, [&] { return state_->unfinished == 0; });
 }
 
-bool pause_for(Duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
-}
-
 void remark(std::string_view text) { std::ignore = std::fputs(("sayso: " + visible(text) + '\n').c_str(), stderr); }
 
 }  // namespace sayso::mcp

@@ -24,9 +24,6 @@ class Workers {
   std::shared_ptr<State> state_;
 };
 
-// False if it was stopped before the time had passed.
-bool pause_for(Duration time, const std::stop_token& stop);
-
 // A line on standard error, which MCP clients keep as the server's log.
 void remark(std::string_view text);
 

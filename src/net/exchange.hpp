@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +27,9 @@ struct Target {
 
 // Percent-encodes text for use as one path segment or one query value.
 [[nodiscard]] std::string url_encoded(std::string_view text);
+
+// The token in an Authorization header, if it has one.
+[[nodiscard]] std::optional<std::string_view> bearer_token(std::string_view authorization);
 
 struct Response {
   int status = 200;

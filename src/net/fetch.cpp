@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "net/curl_stop.hpp"
+#include "net/url.hpp"
 
 namespace sayso::net {
 namespace {
@@ -59,13 +60,8 @@ Trouble trouble_of(CURLcode failure) {
 }
 
 bool is_to_loopback(const std::string& url) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
-  char* host = nullptr;
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
-      curl_url_get(parsed.get(), CURLUPART_HOST, &host, 0) != CURLUE_OK) {
-    return false;
-  }
-  return is_loopback_host(std::unique_ptr<char, decltype(&curl_free)>(host, curl_free).get());
+  const auto parsed = Url::parse(url);
+  return parsed && is_loopback_host(parsed->host);
 }
 
 }  // namespace

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/executor_work_guard.hpp>
-#include <charconv>
 #include <csignal>
 #include <mutex>
 #include <thread>
 #include <unordered_set>
 #include <vector>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 #include "net/connection.hpp"
 #include "net/loop_mailbox.hpp"
@@ -44,9 +44,7 @@ Result<Address> resolve(std::string_view listen) {
   if (colon == std::string_view::npos) return refusal("it has no port");
   const std::string_view host = listen.substr(0, colon);
   const std::string_view digits = listen.substr(colon + 1);
-  std::uint16_t port = 0;
-  const auto [rest, overflow] = std::from_chars(digits.begin(), digits.end(), port);
-  if (overflow != std::errc{} || rest != digits.end()) return refusal("the port is not a number from 0 to 65535");
+  if (!parse_integer<std::uint16_t>(digits)) return refusal("the port is not a number from 0 to 65535");
 
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   const std::string_view name = bracketed ? host.substr(1, host.size() - 2) : host;

@@ -7,9 +7,10 @@
 #include <boost/beast/core/buffers_range.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/fields.hpp>
-#include <cctype>
 #include <ctime>
 #include <stdexcept>
+
+#include "base/ascii.hpp"
 
 namespace sayso::net {
 namespace {
@@ -106,9 +107,7 @@ Text date_now() {
 }
 
 void add_header(http::fields& fields, std::string_view name, std::string value) {
-  const auto fits_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-'; };
-  if (name.empty() || !std::ranges::all_of(name, fits_name))
-    throw std::invalid_argument("a reply's header is misnamed");
+  if (!is_word(name, "-")) throw std::invalid_argument("a reply's header is misnamed");
   std::ranges::replace_if(value, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
   fields.insert(name, value);
 }
@@ -120,6 +119,14 @@ std::optional<std::string_view> Head::find(std::string_view name) const {
     if (beast::iequals(key, name)) return value;
   }
   return std::nullopt;
+}
+
+std::optional<std::string_view> bearer_token(std::string_view authorization) {
+  constexpr std::string_view scheme = "Bearer ";
+  const std::size_t start = authorization.find_first_not_of(' ', scheme.size());
+  if (start == std::string_view::npos || !beast::iequals(authorization.substr(0, scheme.size()), scheme))
+    return std::nullopt;
+  return authorization.substr(start);
 }
 
 struct RequestReader::State {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "approval/request.hpp"
+#include "base/ascii.hpp"
 #include "base/crypto.hpp"
 #include "files/files.hpp"
 #include "net/fetch.hpp"
@@ -21,12 +22,6 @@ using settings::whole_number;
 using yaml::Node;
 
 constexpr std::size_t min_signing_key_bytes = 24;
-
-bool is_made_of(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [&](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || punctuation.contains(letter);
-  });
-}
 
 // A filter that lets nothing through is a slip.
 std::span<const Node> some_of(const Node& list) {
@@ -50,7 +45,7 @@ std::vector<std::string> words_among(const Node& list, std::span<const std::stri
 
 std::string slack_id(const Node& node, std::string_view initials, std::string_view what) {
   const std::string& id = node.string();
-  if (!is_made_of(id, "") || !initials.contains(id.front())) {
+  if (!is_word(id, "") || !initials.contains(id.front())) {
     node.refuse(fmt::format("this is not the id of a Slack {}", what),
                 fmt::format("give its id, such as {}0123456789, and not its name", initials.front()));
   }
@@ -60,8 +55,8 @@ std::string slack_id(const Node& node, std::string_view initials, std::string_vi
 std::string mail_address(const Node& node) {
   const std::string_view address = node.string();
   const std::size_t at = address.find('@');
-  if (at == std::string_view::npos || !is_made_of(address.substr(0, at), ".!#$%&'*+/=?^_`{|}~-") ||
-      !is_made_of(address.substr(at + 1), ".-")) {
+  if (at == std::string_view::npos || !is_word(address.substr(0, at), ".!#$%&'*+/=?^_`{|}~-") ||
+      !is_word(address.substr(at + 1), ".-")) {
     node.refuse(fmt::format("{} is not a mail address", in_quotes(address)),
                 "write one bare address in ASCII, such as ann@example.com");
   }
@@ -112,7 +107,7 @@ class Loader {
   [[nodiscard]] Mailer mailer(const Node& node) const {
     node.expect_keys({"host", "port", "tls", "username", "password", "from"});
     const Node& host = node.require("host");
-    if (!is_made_of(host.string(), ".-") && host.text != "[::1]") {
+    if (!is_word(host.string(), ".-") && host.text != "[::1]") {
       host.refuse("this is not a host's name", "write it like smtp.example.com, with any port under `port`");
     }
     net::SmtpServer server{.host = host.text, .ca_file = config_.ca_file};
@@ -200,7 +195,7 @@ class Loader {
   }
 
   [[nodiscard]] Channel channel(const Node& node) const {
-    if (!is_made_of(node.key, "-_.")) {
+    if (!is_word(node.key, "-_.")) {
       node.refuse_key(fmt::format("{} cannot name a channel", in_quotes(node.key)), "use letters, digits, - _ and .");
     }
     std::ignore = node.entries();

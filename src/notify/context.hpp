@@ -1,8 +1,6 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -47,13 +45,6 @@ struct Context {
       rest = rest.subspan(some.size());
     }
     return {};
-  }
-
-  // Ends early on `stop`.
-  void sleep(Duration duration) const {
-    std::mutex mutex;
-    std::unique_lock guard(mutex);
-    std::condition_variable_any().wait_for(guard, stop, duration, [] { return false; });
   }
 };
 

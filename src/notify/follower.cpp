@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "gate/child_sessions.hpp"
 #include "gate/history.hpp"
 #include "json/parse.hpp"
 #include "notify/routing.hpp"
@@ -128,10 +129,11 @@ void plan_event(const Config& config, std::span<const std::int64_t> first_leaves
     plan.changed.insert(requests.begin(), requests.end());
   }
   if (std::ranges::count(webhook_events, type) == 0) return;
-  // The session's other cards may show an input that holds this secret.
+  // The family's other cards may show an input that holds this secret.
   if (config.slack && !event["secret"].is_null()) {
     const Action action = work.open(event["request"].as_string()).value().request.action;
-    const auto requests = store::requests_with_cards(work.transaction, action.agent(), action.session());
+    const auto requests =
+        store::requests_with_cards(work.transaction, action.agent(), gate::root_session(work, action));
     plan.changed.insert(requests.begin(), requests.end());
   }
 

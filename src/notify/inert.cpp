@@ -1,5 +1,6 @@
 #include "notify/inert.hpp"
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 
 namespace sayso::notify {
@@ -7,7 +8,6 @@ namespace {
 
 constexpr std::string_view bracketed = ".:@{\\[";
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 // Any script's, as far as one byte tells.
 bool is_letter(char byte) {
   return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || static_cast<unsigned char>(byte) >= 0x80;

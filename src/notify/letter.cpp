@@ -8,6 +8,7 @@
 #include "json/parse.hpp"
 #include "notify/routing.hpp"
 #include "notify/slack_card.hpp"
+#include "notify/slack_offer.hpp"
 #include "notify/webhook.hpp"
 
 namespace sayso::notify {

@@ -9,6 +9,8 @@
 #include <cctype>
 #include <vector>
 
+#include "base/utf8.hpp"
+
 namespace sayso::notify {
 namespace {
 
@@ -35,13 +37,11 @@ bool is_styled(utf8proc_int32_t character) {
          plain < 0x80 && std::isalnum(plain) != 0;
 }
 
-bool has_styled(const std::string& word) {
-  const std::vector<utf8proc_uint8_t> bytes(word.begin(), word.end());
-  for (std::ptrdiff_t at = 0; at < std::ssize(bytes);) {
-    utf8proc_int32_t character = 0;
-    const auto size = utf8proc_iterate(bytes.data() + at, std::ssize(bytes) - at, &character);
-    if (size < 1 || is_styled(character)) return true;
-    at += size;
+bool has_styled(std::string_view word) {
+  while (!word.empty()) {
+    const auto [character, size] = decode_first(word);
+    if (character < 0 || is_styled(character)) return true;
+    word.remove_prefix(size);
   }
   return false;
 }

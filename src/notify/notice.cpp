@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "approval/quorum.hpp"
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 #include "gate/masking.hpp"
 #include "json/canonical.hpp"
@@ -88,12 +89,7 @@ std::string voters_for(approval::Choice choice, const Request& request) {
   return fmt::format("{}", fmt::join(people, ", "));
 }
 
-std::string key_text(const std::string& key) {
-  const bool is_word = !key.empty() && std::ranges::all_of(key, [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-  });
-  return is_word ? key : json::canonical(json::Value(key));
-}
+std::string key_text(const std::string& key) { return is_word(key, "_") ? key : json::canonical(json::Value(key)); }
 
 // Values are JSON, so a string cannot pass for a number or end its line. Stops soon after `max_bytes`.
 void add_values(const std::string& path, const json::Value& value, std::size_t max_bytes, std::string& lines) {

@@ -32,7 +32,7 @@ class Notifier {
       threads_.emplace_back([this] { clicks_.explain_refusals(); });
       if (slack->app_token) {
         threads_.emplace_back([this] {
-          context_.sleep(idle_pause);
+          pause_for(idle_pause, context_.stop);
           clicks_.listen_on_socket();
         });
       }
@@ -51,11 +51,11 @@ class Notifier {
   // On a thread of its own. `step` returns whether there is more to do at once.
   void repeat(std::move_only_function<Result<bool>()> step) {
     threads_.emplace_back([this, step = std::move(step)]() mutable {
-      context_.sleep(idle_pause);
+      pause_for(idle_pause, context_.stop);
       while (!stop_.stop_requested()) {
         const Result<bool> more = step();
         if (!more) context_.warn("notify_work_failed", {{"detail", more.error().cause}});
-        if (more != true) context_.sleep(more ? idle_pause : pause_after_fault);
+        if (more != true) pause_for(more ? idle_pause : pause_after_fault, context_.stop);
       }
     });
   }

@@ -4,15 +4,9 @@
 
 #include <algorithm>
 
-#include "gate/masking.hpp"
-#include "gate/screening.hpp"
-#include "json/canonical.hpp"
 #include "json/fields.hpp"
 #include "json/parse.hpp"
 #include "notify/inert.hpp"
-#include "notify/lookalikes.hpp"
-#include "store/attachments.hpp"
-#include "store/requests.hpp"
 
 namespace sayso::notify {
 namespace {
@@ -21,12 +15,8 @@ using approval::Choice;
 using json::Array;
 using json::Object;
 
-// Slack takes 3000 characters in a section, and a label goes before ours.
-constexpr std::size_t max_section_bytes = 2900;
 // More than this is not read on a phone.
 constexpr std::ptrdiff_t max_section_lines = 40;
-// Where there are more to look through, the worst is assumed.
-constexpr std::int64_t max_requests_read = 100;
 
 std::string escaped(std::string_view text) {
   std::string entities;
@@ -46,10 +36,6 @@ std::string escaped(std::string_view text) {
     }
   }
   return entities;
-}
-
-bool fits_a_section(const std::optional<std::string>& text) {
-  return text && escaped(*text).size() <= max_section_bytes && std::ranges::count(*text, '\n') < max_section_lines;
 }
 
 Object plain(std::string_view text) { return {{"type", "plain_text"}, {"text", escaped(text)}, {"emoji", false}}; }
@@ -88,30 +74,6 @@ Object button(Choice choice, std::string_view label, const Offer& offer) {
           {"value", offer.button_value}};
 }
 
-bool takes_passkey(const approval::Request& request) {
-  return std::ranges::any_of(request.judgement.needs, [](const approval::Need& need) {
-    return std::ranges::any_of(need.reached(), &policy::Approval::passkey);
-  });
-}
-
-// The user's input may hold any secret that the agent has passed on, before this request or since.
-bool session_may_have_secrets(gate::Work& work, approval::Request request) {
-  if (!work.config->policy().has_secrets) return false;
-  request.id = store::id_prefix(work.now + std::chrono::days(1));  // So that every request is an earlier one.
-  const auto ids = store::find_earlier_in_session(work.transaction, request, max_requests_read + 1);
-  return std::ssize(ids) > max_requests_read || std::ranges::any_of(ids, [&](const std::string& id) {
-           return !gate::masking_of(*work.config, store::find_request(work.transaction, id).value()).secrets.empty();
-         });
-}
-
-bool may_have_run_before(gate::Work& work, const Action& action) {
-  const auto ids = store::find_claimed(work.transaction, action, max_requests_read + 1);
-  // A request that was proposed as this action, and then edited, ran as something else.
-  return std::ssize(ids) > max_requests_read || std::ranges::any_of(ids, [&](const std::string& id) {
-           return store::find_request(work.transaction, id).value().action.digest() == action.digest();
-         });
-}
-
 Result<Pressed> read_value(Choice choice, std::string_view text) {
   constexpr std::size_t max_bytes = 128;
   json::Value parsed = SAYSO_TRY(json::parse(text));
@@ -128,47 +90,8 @@ Result<Pressed> read_value(Choice choice, std::string_view text) {
 
 }  // namespace
 
-std::expected<Offer, std::string> offer_of(gate::Work& work, const approval::Request& request,
-                                           const std::optional<store::Input>& input) {
-  if (request.action.is_question()) return std::unexpected("Answer it in Sayso.");
-  if (takes_passkey(request)) return std::unexpected("This approval takes a passkey, so decide it in Sayso.");
-  if (!gate::masking_of(*work.config, request).secrets.empty()) {
-    return std::unexpected("Some of its arguments are secret, so decide it in Sayso.");
-  }
-  if (request.judgement.masked) return std::unexpected("Some of its values are masked, so decide it in Sayso.");
-  auto action = whole_action(request.action, max_section_bytes);
-  if (!fits_a_section(action) || !names_fit(request.action)) {
-    return std::unexpected("The action is too long to show whole, so decide it in Sayso.");
-  }
-  if (!store::attachments_of(work.transaction, request.id).empty()) {
-    return std::unexpected("A script or a diff is attached, so decide it in Sayso, which shows it.");
-  }
-  if (has_lookalikes(request.action)) {
-    return std::unexpected("Some of its letters can pass for others, so decide it in Sayso, which marks them.");
-  }
-  if (may_have_run_before(work, request.action)) {
-    return std::unexpected("The same action may already have run in this session, so decide it in Sayso.");
-  }
-  auto said = input ? whole_input(*input, max_section_bytes) : std::nullopt;
-  if (input && !fits_a_section(said)) {
-    return std::unexpected("What the user said is too long to show whole, so decide it in Sayso.");
-  }
-  if (input && session_may_have_secrets(work, request)) {
-    return std::unexpected("What the user said may hold a secret, so decide it in Sayso.");
-  }
-  if (input && gate::input_may_be_masked(work, request.action, input->text)) {
-    return std::unexpected("What the user said may hold a masked value, so decide it in Sayso.");
-  }
-  const std::string input_digest = input ? input->digest.text() : std::string(approval::no_input);
-  return Offer{
-      .action = *std::move(action),
-      .said = std::move(said),
-      .input = input_digest,
-      .button_value = json::canonical(Object{{"request", request.id},
-                                             {"digest", request.action.digest().text()},
-                                             {"revision", request.revision},
-                                             {"input", input_digest}}),
-      .is_grave = request.judgement.risk == policy::Risk::destructive || request.judgement.reversible == false};
+bool fits_a_section(const std::optional<std::string>& text) {
+  return text && escaped(*text).size() <= max_section_bytes && std::ranges::count(*text, '\n') < max_section_lines;
 }
 
 Object slack_message(const Notice& notice, std::string_view remark) {

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "approval/commands.hpp"
-#include "gate/work.hpp"
 #include "notify/notice.hpp"
 
 namespace sayso::notify {
@@ -18,9 +17,10 @@ struct Offer {
   std::string button_value;
   bool is_grave = false;  // Approving takes a second step.
 };
-// Fails with the reason, as a sentence, why the request can be decided only in the inbox.
-[[nodiscard]] std::expected<Offer, std::string> offer_of(gate::Work& work, const approval::Request& request,
-                                                         const std::optional<store::Input>& input);
+
+// Slack takes 3000 characters in a section, and a label goes before ours.
+inline constexpr std::size_t max_section_bytes = 2900;
+[[nodiscard]] bool fits_a_section(const std::optional<std::string>& text);
 
 // These give the arguments of chat.postMessage and chat.update, but for where the message goes.
 [[nodiscard]] json::Object slack_message(const Notice& notice, std::string_view remark = {});

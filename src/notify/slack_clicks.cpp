@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "approval/quorum.hpp"
+#include "base/clock.hpp"
 #include "gate/inputs.hpp"
 #include "gate/requests.hpp"
 #include "json/canonical.hpp"
@@ -15,6 +16,7 @@
 #include "notify/hmac.hpp"
 #include "notify/sender.hpp"
 #include "notify/slack_card.hpp"
+#include "notify/slack_offer.hpp"
 
 namespace sayso::notify {
 namespace {
@@ -39,8 +41,6 @@ Result<> check_signature(const SlackCallback& callback, std::string_view secret,
   }
   return {};
 }
-
-std::string text_of(const json::Value& value) { return value.if_string() != nullptr ? value.as_string() : ""; }
 
 // The card may be older than the policy or than a claim, so what it had to show is checked again.
 Result<gate::View> cast(gate::Work& work, const Pressed& pressed) {
@@ -159,7 +159,7 @@ void SlackClicks::listen_on_socket() const {
     if (!ended) context_.warn("slack_socket_failed", {{"detail", ended.error()}});
     // Slack asks for a new connection every few hours, and clicks are lost until there is one.
     const Duration wait = ended ? 100ms : backoff(++failures, longest_reconnect_wait);
-    context_.sleep(std::max(wait, url ? 0ms : url.error().retry_after.value_or(0ms)));
+    pause_for(std::max(wait, url ? 0ms : url.error().retry_after.value_or(0ms)), context_.stop);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "json/canonical.hpp"
 #include "policy/inspection.hpp"
+#include "policy/opinion.hpp"
 
 namespace sayso::policy {
 namespace {
@@ -14,9 +15,7 @@ constexpr std::string_view flag_label = "flag:";
 constexpr std::string_view tier_label = "tier";
 
 void add_ground(Grounds& grounds, std::string_view label, std::string_view detail = "") {
-  std::string ground = std::string(label).append(detail);
-  const auto place = std::ranges::lower_bound(grounds, ground);
-  if (place == grounds.end() || *place != ground) grounds.insert(place, std::move(ground));
+  add_once(grounds, std::string(label).append(detail));
 }
 
 void add_finding_ground(Grounds& grounds, const json::Value& finding) {

@@ -294,7 +294,7 @@ class Hearing {
   }
 
   void apply_modes() {
-    for (const Mode mode : agent_.modes.empty() ? policy_.modes : agent_.modes) {
+    for (const Mode mode : policy_.modes_of(agent_)) {
       Opinion opinion = opinion_of(mode);
       if (opinion.effect == Effect::confirm) add_grounds_of(mode);
       hear(trace_ != nullptr ? fmt::format("mode {}", modes.of(mode)) : "", std::move(opinion));

@@ -136,6 +136,9 @@ struct Policy {
   // The entry of that name, else the longest matching glob, else the defaults.
   [[nodiscard]] const Tool& tool(const std::string& name) const;
   [[nodiscard]] const Agent& agent(const std::string& name) const;
+  [[nodiscard]] const std::vector<Mode>& modes_of(const Agent& one) const {
+    return one.modes.empty() ? modes : one.modes;
+  }
 
   // The approval, followed by each that it escalates to. Empty where the name is not defined.
   [[nodiscard]] std::vector<Approval> escalation_chain(std::string_view name) const;

@@ -53,7 +53,7 @@ std::optional<std::string> why_denied_at(Risk risk, const Policy& policy, const 
   if (a_rule_may_admit) return std::nullopt;
 
   const Agent& agent = policy.agent(prospect.agent);
-  for (const Mode mode : agent.modes.empty() ? policy.modes : agent.modes) {
+  for (const Mode mode : policy.modes_of(agent)) {
     if (mode == Mode::deny_by_default) return "No rule can admit a call, and the mode is deny_by_default.";
     if (mode == Mode::risk_tiered && policy.tiers.at(static_cast<std::size_t>(risk)) == Effect::deny)
       return fmt::format("No rule can admit a call, and the policy denies {} tools.", risks.of(risk));

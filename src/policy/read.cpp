@@ -45,9 +45,9 @@ std::optional<cel::Program> read_expression(const Node& entry, std::string_view 
   if (node == nullptr) return std::nullopt;
   auto program = cel::Program::compile(node->string(), variables);
   if (program) return *std::move(program);
-  auto& [offset, cause, remedy] = program.error();
+  auto& [offset, cause, remedy, is_stray_name] = program.error();
   // The commonest slip: `amount` for `args.amount`.
-  if (!remedy.starts_with("did you mean") && cause.starts_with("there is no variable")) {
+  if (is_stray_name) {
     remedy = fmt::format("did you mean {}?", in_quotes(std::string(node->text).insert(offset, "args.")));
   }
   node->refuse_within(offset, cause, remedy);

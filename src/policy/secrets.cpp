@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "json/canonical.hpp"
+#include "json/pointer.hpp"
 #include "policy/policy.hpp"
 
 namespace sayso::policy {
@@ -19,15 +20,7 @@ constexpr std::size_t min_scrubbed_bytes = 3;
 constexpr std::size_t scrubbing_budget = std::size_t{32} << 20U;
 
 std::string within(const std::string& pointer, std::string_view key) {
-  std::string longer = pointer + '/';
-  for (const char letter : key) {
-    if (letter == '~' || letter == '/') {
-      longer += letter == '~' ? "~0" : "~1";
-    } else {
-      longer += letter;
-    }
-  }
-  return longer;
+  return pointer + '/' + json::pointer_token(key);
 }
 
 void follow(const json::Value& value, std::string_view path, const std::string& pointer, Secrets& found) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 #include "json/canonical.hpp"
 #include "provenance/results.hpp"
@@ -85,7 +86,7 @@ class UserWords {
   bool name(const Target& target) {
     const Form form = target.kind.form();
     if (form == Form::exact) return has_whole(prose_, target.value);
-    if (form == Form::email) return has_whole(ascii_lowered(prose_), ascii_lowered(target.value));
+    if (form == Form::email) return has_whole(lower_ascii(prose_), lower_ascii(target.value));
     const auto [entry, is_new] = parts_.try_emplace(form);
     if (is_new) {
       const auto take_apart = form == Form::url ? links_in : (form == Form::amount ? amounts_in : words_in);
@@ -108,11 +109,11 @@ bool is_known(const Target& target, const Settings& settings) {
 
 // Only for the reason, so a loose match will do.
 const Reading* first_with(const Target& target, const std::vector<Reading>& readings) {
-  const std::string wanted = ascii_lowered(normal_form(target.kind.form(), target.value));
+  const std::string wanted = lower_ascii(normal_form(target.kind.form(), target.value));
   if (wanted.empty()) return nullptr;
   for (const Reading& reading : readings) {
     for (const std::string& scalar : scalars_in(reading.result)) {
-      const std::string text = ascii_lowered(scalar);
+      const std::string text = lower_ascii(scalar);
       if (target.kind.form() == Form::url ? text.contains(wanted) : has_whole(text, wanted)) return &reading;
     }
   }

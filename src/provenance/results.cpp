@@ -138,11 +138,11 @@ class Harvest {
   // A tool may repeat what it was given, as in "nothing found for X", and that must not make X trusted.
   void take_everything(const json::Value& content, const json::Value& args) {
     std::string given;
-    for (const std::string& scalar : scalars_in(args)) given += ascii_lowered(scalar) + '\n';
+    for (const std::string& scalar : scalars_in(args)) given += lower_ascii(scalar) + '\n';
     if (given.size() > max_echoed_bytes) return;
     std::size_t tried = 0;
     const auto take_new = [&](const Kind& kind, const std::string& value) {
-      if (++tried <= max_tried && !given.contains(ascii_lowered(normal_form(Form::url, value)))) add(kind, value);
+      if (++tried <= max_tried && !given.contains(lower_ascii(normal_form(Form::url, value)))) add(kind, value);
     };
     std::vector<std::string> scalars = scalars_in(content);
     if (content.if_string() != nullptr) gather_scalars(parsed(content), scalars);

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/ascii.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace sayso::provenance {
 namespace {
@@ -16,7 +18,6 @@ constexpr std::string_view openers = "([{<\"'`*";
 constexpr std::string_view closers = ")]}>\"'`*.,;:!?";
 constexpr auto nowhere = std::string_view::npos;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
@@ -24,13 +25,13 @@ std::string_view without_closers(std::string_view text) { return text.substr(0, 
 
 std::string normal_url(std::string_view url) {
   for (const std::string_view scheme : {"http://", "https://"}) {
-    if (ascii_lowered(url.substr(0, scheme.size())) != scheme) continue;
+    if (lower_ascii(url.substr(0, scheme.size())) != scheme) continue;
     url.remove_prefix(scheme.size());
     break;
   }
   const std::size_t host_end = std::min(url.find_first_of("/?#"), url.size());
   const std::string_view rest = url.substr(host_end);
-  return ascii_lowered(url.substr(0, host_end)) + std::string(rest == "/" ? "" : rest);
+  return lower_ascii(url.substr(0, host_end)) + std::string(rest == "/" ? "" : rest);
 }
 
 std::string normal_amount(std::string_view amount) {
@@ -48,7 +49,7 @@ bool could_be_a_host(std::string_view name) {
       "htm", "html", "png",  "jpg", "jpeg", "gif", "svg",  "log", "js",  "ts",   "cpp",  "hpp", "css",  "ics"};
   static const RE2 address(R"(\d{1,3}(?:\.\d{1,3}){3})");
   if (RE2::FullMatch(name, address)) return true;
-  const std::string ending = ascii_lowered(name.substr(name.rfind('.') + 1));
+  const std::string ending = lower_ascii(name.substr(name.rfind('.') + 1));
   return ending.size() >= 2 && !is_digit(ending.front()) && std::ranges::count(file_endings, ending) == 0;
 }
 
@@ -72,7 +73,7 @@ bool opens_a_value(std::string_view before, std::string_view value) {
   if (last == ':') return is_letter(second_last) && value.front() != '/';
   if (is_ascii(last)) return false;
   std::size_t start = before.size() - 1;
-  while (start > 0 && (static_cast<unsigned char>(before[start]) & 0xC0U) == 0x80) --start;
+  while (start > 0 && is_trailing_byte(before[start])) --start;
   return is_ascii(value.front()) && is_wide_boundary(before.substr(start));
 }
 
@@ -92,15 +93,9 @@ Form Kind::form() const {
   return forms.parse(std::string_view(name).substr(0, name.find(':'))).value_or(Form::exact);
 }
 
-std::string ascii_lowered(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 std::string normal_form(Form form, std::string_view value) {
   if (form == Form::url) return normal_url(value);
-  if (form == Form::email) return ascii_lowered(value);
+  if (form == Form::email) return lower_ascii(value);
   return form == Form::amount ? normal_amount(value) : std::string(value);
 }
 
@@ -187,7 +182,7 @@ bool known_entry_covers(Form form, std::string_view entry, std::string_view valu
     // One plain address: no list, display name or route to another domain.
     static const RE2 address(R"([a-z0-9._+'-]+(@[^@]+))");
     std::string domain;
-    return RE2::FullMatch(normal, address, &domain) && domain == ascii_lowered(entry);
+    return RE2::FullMatch(normal, address, &domain) && domain == lower_ascii(entry);
   }
   if (form == Form::url && entry.ends_with("/*")) {
     const std::string host = normal_url(entry.substr(0, entry.size() - 2));

@@ -31,6 +31,4 @@ namespace sayso::provenance {
 // An entry of `known` is a value, or `@DOMAIN` for addresses, or `HOST/*` for URLs.
 [[nodiscard]] bool known_entry_covers(Form form, std::string_view entry, std::string_view value);
 
-[[nodiscard]] std::string ascii_lowered(std::string_view text);
-
 }  // namespace sayso::provenance

@@ -6,14 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/utf8.hpp"
 #include "screen/opinion.hpp"
 
 namespace sayso::remote {
-
-// True also at the text's end.
-[[nodiscard]] inline bool starts_character(std::string_view text, std::size_t at) {
-  return at == text.size() || (static_cast<unsigned char>(text[at]) & 0xC0U) != 0x80U;
-}
 
 // Texts of valid UTF-8 written one under another, and each only once, so that the many short strings of a structured
 // result do not take a call each.

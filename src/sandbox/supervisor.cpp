@@ -16,27 +16,18 @@
 #include "files/files.hpp"
 #include "json/parse.hpp"
 #include "sandbox/census.hpp"
+#include "world/spawning.hpp"
 
 namespace sayso::sandbox {
 namespace {
 
 using world::Descriptor;
+using world::Pipe;
 using Clock = std::chrono::steady_clock;
 
 constexpr int census_interval_ms = 20;
 constexpr std::chrono::seconds longest_unwatched{10};
 constexpr int signalled = 128;
-
-struct Pipe {
-  Descriptor reader;
-  Descriptor writer;
-
-  static Result<Pipe> open() {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return file_error("open", "a pipe");
-    return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
-  }
-};
 
 // Sealed, or the command could fill it without limit.
 Result<Descriptor> file_holding(std::string_view text) {
@@ -50,10 +41,7 @@ Result<Descriptor> file_holding(std::string_view text) {
 
 // Bubblewrap inherits only what it is meant to: no other descriptor, no variable, no terminal and no ignored signal.
 Result<pid_t> start(Launch launch, const std::array<Descriptor, 3>& standard) {
-  std::vector<char*> argv;
-  argv.reserve(launch.words.size() + 1);
-  for (std::string& word : launch.words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = world::c_strings(launch.words);
 
   const pid_t child = fork();
   if (child < 0) return file_error("run", launch.words.front());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "json/pointer.hpp"
 #include "schema/program.hpp"
 #include "schema/schema.hpp"
 
@@ -40,13 +41,7 @@ std::string wrong_type(const json::Value& instance, Types types) {
 }
 
 // Outside text is made visible and short, so the pointer to a strange key is only fit for reading.
-std::string pointer_token(std::string_view key) {
-  std::string token;
-  for (const char letter : visible(shortened(key, 80))) {
-    token += letter == '~' ? "~0" : (letter == '/' ? "~1" : std::string(1, letter));
-  }
-  return token;
-}
+std::string pointer_token(std::string_view key) { return json::pointer_token(visible(shortened(key, 80))); }
 
 std::string pointer_token(std::size_t index) { return std::to_string(index); }
 

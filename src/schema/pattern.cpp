@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "schema/regex_syntax.hpp"
 
 namespace sayso::schema {
@@ -64,9 +65,7 @@ class Search {
     [[nodiscard]] bool empty() const { return steps.empty() && (outer == nullptr || outer->empty()); }
   };
 
-  [[nodiscard]] bool is_boundary(std::size_t at) const {
-    return at == text_.size() || (static_cast<unsigned char>(text_[at]) & 0xC0U) != 0x80U;
-  }
+  [[nodiscard]] bool is_boundary(std::size_t at) const { return sayso::starts_character(text_, at); }
 
   // RE2 is given the whole text, so that ^, $ and \b see beyond the range.
   bool run(const RE2& regex, std::size_t from, std::size_t to, RE2::Anchor anchor, re2::StringPiece* found = nullptr) {

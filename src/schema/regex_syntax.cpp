@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace sayso::schema {
 namespace {
@@ -198,7 +199,7 @@ class Translator {
     if (take("\\")) return escape();
     const auto first = static_cast<unsigned char>(rest_[0]);
     std::size_t length = 1;
-    while (length < rest_.size() && (static_cast<unsigned char>(rest_[length]) & 0xC0U) == 0x80U) ++length;
+    while (!starts_character(rest_, length)) ++length;
     const std::string_view text = std::exchange(rest_, rest_.substr(length)).substr(0, length);
     return first < 0x80 && std::isalnum(first) == 0 ? code_point(first) : Characters{std::string(text)};
   }

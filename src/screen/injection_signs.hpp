@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/utf8.hpp"
 #include "screen/injection.hpp"
 #include "screen/offset_map.hpp"
 
@@ -22,11 +23,9 @@ struct Character {
 
 // The text must not be empty.
 [[nodiscard]] inline Character first_character(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  if (*bytes < 0x80) return {.code = *bytes};
-  utf8proc_int32_t code = 0;
-  const auto size = utf8proc_iterate(bytes, std::ssize(text), &code);
-  return size > 0 ? Character{code, static_cast<std::size_t>(size)} : Character{};
+  if (static_cast<unsigned char>(text.front()) < 0x80) return {.code = text.front()};
+  const auto [code, size] = decode_first(text);
+  return code >= 0 ? Character{code, size} : Character{};
 }
 
 void find_hidden(std::string_view text, std::vector<Injection>& found);

@@ -7,18 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ascii.hpp"
+#include "base/utf8.hpp"
 #include "screen/span.hpp"
 
 namespace sayso::screen::scan {
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-constexpr bool is_letter(char c) { return is_upper(c) || is_lower(c); }
-constexpr bool is_alnum(char c) { return is_letter(c) || is_digit(c); }
-constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
-constexpr bool is_hex(char c) { return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f'); }
-constexpr bool is_trailing_byte(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 constexpr bool is_one_of(char c, std::string_view set) { return std::ranges::find(set, c) != set.end(); }
 
 // Scores are hundredths. A shape alone earns one of these, and `Nearby::weigh` moves it.

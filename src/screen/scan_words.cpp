@@ -165,8 +165,7 @@ class Reader {
           std::ranges::find_if(unspaced_names, [&](const auto& each) { return word.contains(each.first); });
       return name == unspaced_names.end() ? Meaning{} : Meaning{Role::name, name->second};
     }
-    std::ranges::transform(word, word.begin(), to_lower);
-    if (!ascii) word = case_folded(word);
+    word = ascii ? lower_ascii(word) : case_folded(word);
     const Meaning meaning = meaning_of(last_word_, word);
     last_word_ = std::move(word);
     return meaning;
@@ -197,11 +196,8 @@ class Reader {
 
 Character character_at(std::string_view text, std::size_t at) {
   if (static_cast<unsigned char>(text[at]) < 0x80) return {is_alnum(text[at]) ? Script::spaced : Script::none, 1};
-  utf8proc_int32_t code_point = 0;
-  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()) + at,
-                                       static_cast<utf8proc_ssize_t>(text.size() - at), &code_point);
-  if (length <= 0) return {Script::none, 1};
-  const auto bytes = static_cast<std::size_t>(length);
+  const auto [code_point, bytes] = decode_first(text.substr(at));
+  if (code_point < 0) return {Script::none, 1};
   const utf8proc_category_t category = utf8proc_category(code_point);
   if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_MC) return {Script::none, bytes};
   // Beyond the two-byte alphabets, only the rest of Latin and Greek is taken as spaced. Korean and the scripts of

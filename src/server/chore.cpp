@@ -1,8 +1,6 @@
 #include "server/chore.hpp"
 
-#include <condition_variable>
-#include <mutex>
-
+#include "base/clock.hpp"
 #include "notify/context.hpp"
 #include "server/log.hpp"
 
@@ -10,8 +8,6 @@ namespace sayso::server {
 
 std::jthread start_chore(std::string name, ChoreStep step) {
   return std::jthread([name = std::move(name), step = std::move(step)](const std::stop_token& stop) mutable {
-    std::mutex mutex;
-    std::unique_lock guard(mutex);
     for (std::int64_t failures = 0; !stop.stop_requested();) {
       const Result<bool> more = step(stop);
       if (!more && failures == 0) log(LogLevel::error, name + "_failed", {{"detail", more.error().message()}});
@@ -19,7 +15,7 @@ std::jthread start_chore(std::string name, ChoreStep step) {
       failures = more ? 0 : failures + 1;
       if (more == true) continue;
       const Duration pause = notify::backoff(std::max<std::int64_t>(failures, 1), std::chrono::minutes(1));
-      std::condition_variable_any().wait_for(guard, stop, pause, [] { return false; });
+      pause_for(pause, stop);
     }
   });
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
+#include "files/files.hpp"
 #include "store/notes.hpp"
 #include "store/postgres.hpp"
 #include "store/sqlite.hpp"
@@ -15,15 +16,6 @@ bool Place::has_file(std::string_view name) const {
   return exists(data / name, problem) || problem;
 }
 
-Result<> create_private_folder(const std::filesystem::path& folder) {
-  std::error_code problem;
-  if (create_directories(folder, problem)) permissions(folder, std::filesystem::perms::owner_all, problem);
-  if (!problem) return {};
-  return fail(Code::unavailable,
-              fmt::format("cannot create the folder {} ({})", visible(folder.string()), problem.message()),
-              "give a folder that this user may write to");
-}
-
 Result<std::unique_ptr<store::Database>> open_store(const Place& place, MissingStore missing) {
   if (place.data.native().contains("://"))
     return invalid("the data folder is given as a URL", "give a folder for the keys, and the URL to --database");
@@ -32,7 +24,7 @@ Result<std::unique_ptr<store::Database>> open_store(const Place& place, MissingS
     return store::open_postgres({.url = *place.database, .connections = place.connections, .may_create = may_create});
 
   if (may_create) {
-    SAYSO_TRY(create_private_folder(place.data));
+    SAYSO_TRY(make_private_folders(place.data));
   } else if (!place.has_file(store_file_name)) {
     return fail(Code::not_found, fmt::format("there is no store in {}", visible(place.data.string())),
                 "give the --data, and any --database, that `sayso serve` uses");

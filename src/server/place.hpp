@@ -26,7 +26,6 @@ struct Place {
 
 enum class MissingStore { refuse, create };
 
-[[nodiscard]] Result<> create_private_folder(const std::filesystem::path& folder);
 [[nodiscard]] Result<std::unique_ptr<store::Database>> open_store(const Place& place, MissingStore missing);
 // The same, but refuses one that has been moved to PostgreSQL.
 [[nodiscard]] Result<std::unique_ptr<store::Database>> open_store_in_service(const Place& place, MissingStore missing);

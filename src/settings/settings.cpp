@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <boost/url/parse.hpp>
-#include <charconv>
 
+#include "base/ascii.hpp"
 #include "net/fetch.hpp"
 
 namespace sayso::settings {
@@ -19,9 +19,7 @@ void expect_version(const Node& root) {
 
 std::int64_t whole_number(const Node& node, std::int64_t most) {
   const std::string& text = node.string();
-  std::int64_t number = 0;
-  const auto [rest, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem == std::errc{} && rest == text.data() + text.size() && number >= 1 && number <= most) return number;
+  if (const auto number = parse_integer<std::int64_t>(text); number >= 1 && number <= most) return *number;
   node.refuse(fmt::format("{} cannot be {}", node.key, in_quotes(text)),
               fmt::format("give a number from 1 to {}", most));
 }

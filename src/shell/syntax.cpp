@@ -17,6 +17,7 @@ std::optional<std::uint32_t> take_digits(std::string_view& text, int base, std::
   return value;
 }
 
+// Unlike utf8proc, bash also writes bytes for a value past U+10FFFF, so the word must not just lose it.
 void append_code_point(std::string& text, std::uint32_t point) {
   if (point < 0x80) {
     text += static_cast<char>(point);

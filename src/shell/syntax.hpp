@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ascii.hpp"
+
 namespace sayso::shell {
 
 struct Node;
@@ -98,10 +100,7 @@ struct Tree {
 
 [[nodiscard]] std::unique_ptr<const Tree> parse(std::string_view text);
 
-[[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-[[nodiscard]] constexpr bool is_name_start(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
-}
+[[nodiscard]] constexpr bool is_name_start(char c) { return is_letter(c) || c == '_'; }
 [[nodiscard]] constexpr bool is_name_part(char c) { return is_name_start(c) || is_digit(c); }
 
 // The variable's name with which the text begins, or nothing.

@@ -26,4 +26,10 @@ std::optional<policy::Lineage> find_lineage(Transaction& transaction, std::strin
                            });
 }
 
+std::vector<std::string> sessions_under(Transaction& transaction, std::string_view agent, std::string_view root,
+                                        std::int64_t at_most) {
+  return transaction.texts("SELECT session FROM child_sessions WHERE agent = $1 AND root = $2 LIMIT $3",
+                           {agent, root, at_most});
+}
+
 }  // namespace sayso::store

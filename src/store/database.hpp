@@ -126,6 +126,13 @@ class Transaction {
   [[nodiscard]] std::optional<std::string> text(std::string_view sql, std::initializer_list<Param> params = {}) {
     return first(sql, params, [](const Row& row) { return row.text(0); });
   }
+
+  // The first column of every row.
+  [[nodiscard]] std::vector<std::string> texts(std::string_view sql, std::initializer_list<Param> params = {}) {
+    std::vector<std::string> found;
+    each(sql, params, [&](const Row& row) { found.push_back(row.text(0)); });
+    return found;
+  }
 };
 
 class Database {

@@ -88,21 +88,17 @@ std::vector<Card> cards_of(Transaction& transaction, std::string_view request) {
 }
 
 std::vector<std::string> requests_with_cards(Transaction& transaction) {
-  std::vector<std::string> ids;
-  transaction.each("SELECT DISTINCT request_id FROM slack_cards", {},
-                   [&](const Row& row) { ids.push_back(row.text(0)); });
-  return ids;
+  return transaction.texts("SELECT DISTINCT request_id FROM slack_cards");
 }
 
 std::vector<std::string> requests_with_cards(Transaction& transaction, std::string_view agent,
-                                             std::string_view session) {
-  std::vector<std::string> ids;
+                                             std::string_view root_session) {
   // Cards are few, and a session's requests may be many.
-  transaction.each(
+  return transaction.texts(
       "SELECT DISTINCT request_id FROM slack_cards WHERE EXISTS "
-      "(SELECT 1 FROM requests WHERE requests.id = request_id AND agent = $1 AND session = $2)",
-      {agent, session}, [&](const Row& row) { ids.push_back(row.text(0)); });
-  return ids;
+      "(SELECT 1 FROM requests LEFT JOIN child_sessions USING (agent, session) "
+      "WHERE requests.id = request_id AND agent = $1 AND coalesce(root, session) = $2)",
+      {agent, root_session});
 }
 
 }  // namespace sayso::store

@@ -46,9 +46,9 @@ struct Card {
 void save_card(Transaction& transaction, const Card& card);
 void remove_card(Transaction& transaction, std::string_view id);
 [[nodiscard]] std::vector<Card> cards_of(Transaction& transaction, std::string_view request);
-// The ids of the requests that have a card: all of them, or one session's.
+// The ids of the requests that have a card: all of them, or those of one session and its children.
 [[nodiscard]] std::vector<std::string> requests_with_cards(Transaction& transaction);
 [[nodiscard]] std::vector<std::string> requests_with_cards(Transaction& transaction, std::string_view agent,
-                                                           std::string_view session);
+                                                           std::string_view root_session);
 
 }  // namespace sayso::store

@@ -22,10 +22,13 @@ std::string_view short_hash(const Digest& digest) { return digest.bytes().substr
 // history, and a new request usually touches one page of it.
 class SessionKeys {
  public:
-  explicit SessionKeys(const Action& action)
-      : prefix_(short_hash(Digest::of(action.agent() + '\0' + action.session()))) {}
+  SessionKeys(const std::string& agent, const std::string& session)
+      : prefix_(short_hash(Digest::of(agent + '\0' + session))) {}
+  explicit SessionKeys(const Action& action) : SessionKeys(action.agent(), action.session()) {}
 
-  [[nodiscard]] const std::string& prefix() const { return prefix_; }
+  // Every key of the session lies between these.
+  [[nodiscard]] const std::string& first() const { return prefix_; }
+  [[nodiscard]] std::string last() const { return prefix_ + std::string(hash_bytes + 1, '\xFF'); }
 
   [[nodiscard]] std::string of(const Digest& action, Link link,
                                const std::optional<Digest>& detail = std::nullopt) const {
@@ -61,13 +64,6 @@ std::vector<Lead> leads(Transaction& transaction, std::string_view sql, std::ini
 
 std::vector<Lead> leads_under(Transaction& transaction, const std::string& key) {
   return leads(transaction, "SELECT key, request_id FROM request_keys WHERE key = $1", {Blob{key}});
-}
-
-std::vector<std::string> select_ids(Transaction& transaction, std::string_view sql,
-                                    std::initializer_list<Param> params) {
-  std::vector<std::string> found;
-  transaction.each(sql, params, [&](const Row& row) { found.push_back(row.text(0)); });
-  return found;
 }
 
 void for_each_missing(const std::vector<std::string>& keys, const std::vector<std::string>& from, const auto& act) {
@@ -158,27 +154,34 @@ std::vector<Lead> find_call_leads(Transaction& transaction, const Digest& call_k
   return leads_under(transaction, key_of_call(call_key));
 }
 
+std::vector<std::string> find_in_session(Transaction& transaction, const std::string& agent, const std::string& session,
+                                         std::int64_t at_most) {
+  const SessionKeys keys(agent, session);
+  return transaction.texts("SELECT DISTINCT request_id FROM request_keys WHERE key BETWEEN $1 AND $2 LIMIT $3",
+                           {Blob{keys.first()}, Blob{keys.last()}, at_most});
+}
+
 std::vector<std::string> find_earlier_in_session(Transaction& transaction, const Request& request,
                                                  std::int64_t at_most) {
-  const std::string first = SessionKeys(request.action).prefix();
-  return select_ids(transaction,
-                    "SELECT DISTINCT request_id FROM request_keys WHERE key BETWEEN $1 AND $2 AND request_id < $3 "
-                    "ORDER BY request_id DESC LIMIT $4",
-                    {Blob{first}, Blob{first + std::string(hash_bytes + 1, '\xFF')}, request.id, at_most});
+  const SessionKeys keys(request.action);
+  return transaction.texts(
+      "SELECT DISTINCT request_id FROM request_keys WHERE key BETWEEN $1 AND $2 AND request_id < $3 "
+      "ORDER BY request_id DESC LIMIT $4",
+      {Blob{keys.first()}, Blob{keys.last()}, request.id, at_most});
 }
 
 std::vector<std::string> find_later_in_session(Transaction& transaction, const Request& request, std::int64_t at_most) {
-  const std::string first = SessionKeys(request.action).prefix();
-  return select_ids(transaction,
-                    "SELECT DISTINCT request_id FROM request_keys WHERE key BETWEEN $1 AND $2 AND request_id > $3 "
-                    "ORDER BY request_id LIMIT $4",
-                    {Blob{first}, Blob{first + std::string(hash_bytes + 1, '\xFF')}, request.id, at_most});
+  const SessionKeys keys(request.action);
+  return transaction.texts(
+      "SELECT DISTINCT request_id FROM request_keys WHERE key BETWEEN $1 AND $2 AND request_id > $3 "
+      "ORDER BY request_id LIMIT $4",
+      {Blob{keys.first()}, Blob{keys.last()}, request.id, at_most});
 }
 
 std::vector<std::string> find_claimed(Transaction& transaction, const Action& action, std::int64_t at_most) {
   const SessionKeys keys(action);
-  return select_ids(
-      transaction, "SELECT request_id FROM request_keys WHERE key > $1 AND key < $2 LIMIT $3",
+  return transaction.texts(
+      "SELECT request_id FROM request_keys WHERE key > $1 AND key < $2 LIMIT $3",
       {Blob{keys.of(action.digest(), Link::attempt)}, Blob{keys.of(action.digest(), Link::call)}, at_most});
 }
 
@@ -193,10 +196,9 @@ std::int64_t count_pending(Transaction& transaction, std::string_view agent, std
 }
 
 std::vector<std::string> find_overdue(Transaction& transaction, Instant now, std::int64_t at_most) {
-  return select_ids(transaction,
-                    fmt::format("SELECT id FROM requests WHERE deadline <= $1 ORDER BY deadline LIMIT $2{}",
-                                transaction.dialect().skip_locked),
-                    {to_millis(now), at_most});
+  return transaction.texts(fmt::format("SELECT id FROM requests WHERE deadline <= $1 ORDER BY deadline LIMIT $2{}",
+                                       transaction.dialect().skip_locked),
+                           {to_millis(now), at_most});
 }
 
 std::vector<std::string> find_request_ids(Transaction& transaction, const RequestFilter& filter, std::size_t at_most) {

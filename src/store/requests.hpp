@@ -65,6 +65,10 @@ struct Lead {
 [[nodiscard]] std::int64_t count_pending(Transaction& transaction, std::string_view agent, std::int64_t at_most);
 [[nodiscard]] std::vector<std::string> find_overdue(Transaction& transaction, Instant now, std::int64_t at_most);
 
+// In no order.
+[[nodiscard]] std::vector<std::string> find_in_session(Transaction& transaction, const std::string& agent,
+                                                       const std::string& session, std::int64_t at_most);
+
 struct RequestFilter {
   std::optional<approval::State> state;
   std::optional<std::string> agent;

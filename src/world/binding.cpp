@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "action/attachment_limits.hpp"
 #include "base/crypto.hpp"
 #include "base/text.hpp"
 #include "world/descriptor.hpp"
@@ -17,9 +18,6 @@ namespace {
 using client::Proposal;
 
 constexpr std::size_t max_hashed_bytes = std::size_t{64} << 20U;  // For all of a call's files together.
-constexpr std::size_t max_attachment_bytes = std::size_t{256} << 10U;
-constexpr std::size_t max_attached_bytes = std::size_t{1} << 20U;
-constexpr std::size_t max_attachments = 16;
 constexpr int max_rounds_after_edit = 5;
 
 std::unexpected<Error> unknown_bind() {

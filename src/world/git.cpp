@@ -14,22 +14,14 @@
 #include "base/crypto.hpp"
 #include "base/text.hpp"
 #include "files/files.hpp"
-#include "world/descriptor.hpp"
 #include "world/paths.hpp"
+#include "world/spawning.hpp"
 
 namespace sayso::world {
 namespace {
 
 constexpr std::chrono::seconds git_patience{3};
 constexpr std::size_t max_listing_bytes = 2048;
-
-std::vector<char*> c_strings(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 Result<pid_t> start_git(const std::vector<std::string>& arguments, const Descriptor& output) {
   // Reading a ref runs no hook. It could still start a file monitor, by reading the index, or a transport, by fetching
@@ -74,11 +66,9 @@ std::optional<std::string> read_in_time(const Descriptor& input) {
 
 // Empty where git says no.
 Result<std::string> ask_git(const std::vector<std::string>& arguments) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return file_error("run", "git");
-  const Descriptor input(ends[0]);
-  const pid_t git = SAYSO_TRY(start_git(arguments, Descriptor(ends[1])));
-  const std::optional<std::string> output = read_in_time(input);
+  Pipe pipe = SAYSO_TRY(Pipe::open());
+  const pid_t git = SAYSO_TRY(start_git(arguments, std::exchange(pipe.writer, Descriptor())));
+  const std::optional<std::string> output = read_in_time(pipe.reader);
   if (!output) kill(git, SIGKILL);
   int status = 0;
   pid_t reaped = 0;

@@ -5,15 +5,28 @@
 namespace sayso::world {
 
 std::filesystem::path host_settings(std::string_view host, const std::filesystem::path& home) {
-  const auto moved_by = [](const char* variable, const std::filesystem::path& usual) {
-    const std::filesystem::path named = environment(variable).value_or("");
-    return named.is_absolute() ? named : usual;
-  };
-  if (host == "claude-code") return moved_by("CLAUDE_CONFIG_DIR", home / ".claude") / "settings.json";
-  if (host == "codex") return moved_by("CODEX_HOME", home / ".codex") / "hooks.json";
-  if (host == "gemini") return moved_by("GEMINI_CLI_HOME", home) / ".gemini/settings.json";
+  if (host == "claude-code") return folder_from("CLAUDE_CONFIG_DIR", home / ".claude") / "settings.json";
+  if (host == "codex") return folder_from("CODEX_HOME", home / ".codex") / "hooks.json";
+  if (host == "gemini") return folder_from("GEMINI_CLI_HOME", home) / ".gemini/settings.json";
   if (host == "cursor") return home / ".cursor/hooks.json";
-  return moved_by("PI_CODING_AGENT_DIR", home / ".pi/agent") / "extensions/sayso.ts";
+  return folder_from("PI_CODING_AGENT_DIR", home / ".pi/agent") / "extensions/sayso.ts";
+}
+
+bool runs_own_hook(std::string_view command) {
+  std::string program;
+  for (char quote = '\0'; !command.empty() && (quote != '\0' || command.front() != ' '); command.remove_prefix(1)) {
+    const char next = command.front();
+    if (quote == '\0' && next == '\\' && command.size() > 1) {
+      command.remove_prefix(1);
+      program += command.front();
+    } else if (quote == '\0' ? next == '\'' || next == '"' : next == quote) {
+      quote = quote == '\0' ? next : '\0';
+    } else {
+      program += next;
+    }
+  }
+  const std::filesystem::path name = std::filesystem::path(program).filename();
+  return (name == "sayso-hook" && command.starts_with(' ')) || (name == "sayso" && command.starts_with(" hook "));
 }
 
 }  // namespace sayso::world

@@ -10,4 +10,7 @@ namespace sayso::world {
 // variable can move them.
 [[nodiscard]] std::filesystem::path host_settings(std::string_view host, const std::filesystem::path& home);
 
+// Whether a line of shell in such settings starts `sayso-hook` or `sayso hook`.
+[[nodiscard]] bool runs_own_hook(std::string_view command);
+
 }  // namespace sayso::world

@@ -181,7 +181,9 @@ async function approvedVersion<A>(client: Client, proposal: Proposal<A>, request
   } catch (cause) {
     // Left open, the request would answer every repeat of this call with the same edit.
     const cancelled = await post(client, `${pathOf(request.id)}/cancel`, {}).catch(() => request);
-    throw new errors.InvalidEdit(errors.messageOf(cause), cancelled, { cause });
+    // The model reads the reason, and a validator's words may quote a value that was masked from it.
+    const reason = proposal.masked ? "it does not fit the tool's parameters" : errors.messageOf(cause);
+    throw new errors.InvalidEdit(reason, cancelled, { cause });
   }
 }
 

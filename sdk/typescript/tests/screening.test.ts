@@ -58,6 +58,19 @@ sessionTest("the note of an edit keeps the placeholders of what the reviewer lef
   assert.match(note, /instead: {"subject":"Hello","to":"<EMAIL_1>"}$/);
 });
 
+sessionTest("the refusal of an edit quotes no masked value", async (session) => {
+  const onBehalfOf = ({ to, subject }: { to: string; subject: string }) => {
+    if (subject !== "Hi") throw new Error(`${to} takes no other subject`);
+    return "ann";
+  };
+  const send = sayso.guard(() => assert.fail("it ran"), { name: "send_email", onBehalfOf });
+  await mask("ann@example.org");
+  const end = (send as (args: object) => Promise<never>)({ to: "<EMAIL_1>", subject: "Hi" }).catch((error) => error);
+  await gate.approve(await gate.edit(await gate.nextPending({ session }), { to: "ann@example.org", subject: "Yo" }));
+  assert.ok((await end) instanceof sayso.InvalidEdit);
+  assert.doesNotMatch((await end).message, /ann@example/);
+});
+
 test("under a policy with no screening, asking for it is an error, and a placeholder is only text", async () => {
   await gate.setPolicy(POLICY);
   await assert.rejects(screen("ann@example.org"), /add `screening: true`/);

@@ -8,13 +8,15 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
-#include <charconv>
 #include <memory>
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "base/ascii.hpp"
+#include "client/checks.hpp"
 
 namespace sayso::hook {
 namespace {
@@ -113,18 +115,11 @@ std::optional<std::uint16_t> loopback_port(std::string_view url) {
   if (!url.starts_with(start)) return std::nullopt;
   url.remove_prefix(start.size());
   if (url.ends_with('/')) url.remove_suffix(1);
-  std::uint16_t port = 0;
-  std::from_chars(url.begin(), url.end(), port);
-  if (std::to_string(port) != url) return std::nullopt;
-  return port;
+  return parse_integer<std::uint16_t>(url);
 }
 
 Result<client::Transport> loopback_transport(std::uint16_t port, const std::string& token, Duration timeout) {
-  // Anything else could end the header early.
-  if (!std::ranges::all_of(token, [](char byte) { return byte > ' ' && byte <= '~'; })) {
-    return fail(Code::unauthenticated, "the token holds a character that no token has",
-                "copy it again, without spaces or line breaks");
-  }
+  SAYSO_TRY(client::check_token(token));
   return [socket = std::make_shared<LoopbackSocket>(), host = fmt::format("127.0.0.1:{}", port), port, token,
           timeout](const client::Call& call) -> Result<client::Reply> {
     beast::error_code error = socket->is_open() ? beast::error_code() : socket->connect_to(port, timeout);
