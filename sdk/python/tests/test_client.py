@@ -174,8 +174,11 @@ def test_few_connections_stay_open_after_a_burst(relay, monkeypatch):
     assert len(relay.connections) >= 5 + 3
 
 
-def test_a_call_that_waits_costs_the_others_no_connection(gate, relay, monkeypatch):
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_call_that_waits_costs_the_others_no_connection(gate, relay, monkeypatch, is_remote):
     monkeypatch.setattr("sayso._client._MAX_IDLE_CONNECTIONS", 1)
+    if is_remote:
+        monkeypatch.setattr(sayso.Client, "_new_pool", lambda client: httpx.Client(**client._settings))
     with sayso.Client() as client:
         result = in_background(sayso.guard(lambda: "paid", name="pay", client=client))
         eventually(lambda: any("wait=" in path for path in relay.paths), "the caller to wait")
@@ -184,6 +187,24 @@ def test_a_call_that_waits_costs_the_others_no_connection(gate, relay, monkeypat
         assert len(relay.connections) == 2
         gate.approve(the_pending(gate))
         assert result() == "paid"
+
+
+def test_an_async_call_that_waits_costs_the_others_no_connection(gate, relay, monkeypatch):
+    monkeypatch.setattr("sayso._client._MAX_IDLE_CONNECTIONS", 1)
+
+    async def tool(n):
+        return n
+
+    async def look_up_while_paying(client):
+        paying = asyncio.create_task(sayso.guard(tool, name="pay", client=client)(7))
+        await asyncio.to_thread(eventually, lambda: any("wait=" in path for path in relay.paths), "the caller to wait")
+        for n in range(3):
+            await sayso.guard(tool, name="lookup", client=client)(n)
+        connections = len(relay.connections)
+        gate.approve(the_pending(gate))
+        return connections, await paying
+
+    assert asyncio.run(look_up_while_paying(sayso.Client())) == (2, 7)
 
 
 FORKING = """

@@ -19,6 +19,7 @@ from sayso._protocol import Lost, Reply, Send, Sleep, Steps
 from sayso._url import DEFAULT_URL, checked_url, is_loopback
 
 T = TypeVar("T")
+_LoopKey = tuple[asyncio.AbstractEventLoop, bool]
 
 _TOKEN = re.compile(r"[!-~]+")
 _MAX_IDLE_CONNECTIONS = 20
@@ -38,9 +39,10 @@ class Client:
             raise ValueError("the token is missing or malformed; set SAYSO_TOKEN to what `sayso agent add` printed")
         self._headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         self._timeout = timeout
-        # A connection belongs to the process, and the event loop, that opened it.
-        self._pools: dict[int, httpx.Client | Loopback] = {}
-        self._async_pools: dict[asyncio.AbstractEventLoop, tuple[httpx.AsyncClient, AsyncGenerator[None, None]]] = {}
+        # A connection belongs to the process, and the event loop, that opened it. Long-polls have a pool to themselves,
+        # since httpx counts busy connections as idle ones, and would keep no other alive while many wait.
+        self._pools: dict[tuple[int, bool], httpx.Client | Loopback] = {}
+        self._async_pools: dict[_LoopKey, tuple[httpx.AsyncClient, AsyncGenerator[None, None]]] = {}
 
     def __repr__(self) -> str:
         return f"sayso.Client({str(self._url)!r})"
@@ -53,40 +55,42 @@ class Client:
 
     def close(self) -> None:
         """Closes the sync connections. Async ones close with their event loop."""
-        if pool := self._pools.pop(os.getpid(), None):
-            pool.close()
+        for is_long_poll in (False, True):
+            if pool := self._pools.pop((os.getpid(), is_long_poll), None):
+                pool.close()
 
     def _send(self, send: Send) -> Reply | Lost:
+        key = os.getpid(), send.held_for > 0
         # No lock, which a fork could leave held for ever. A pool that loses the race has opened nothing.
-        pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), self._new_pool())
+        pool = self._pools.get(key) or self._pools.setdefault(key, self._new_pool())
         try:
             return self._reply(pool.request(send.method, send.path, **self._arguments(send)))
         except (httpx.HTTPError, HTTPException, OSError) as problem:
             return self._lost(problem)
 
     def _new_pool(self) -> httpx.Client | Loopback:
-        # Both are needed: only httpx has TLS, proxies and async, but it is slower and reuses nothing while many wait.
+        # Both are needed: only httpx has TLS, proxies and async, but it takes over twice the CPU for each call.
         if self._url.scheme == "http" and is_loopback(self._url.host):
             return Loopback(self._url, self._headers, _MAX_IDLE_CONNECTIONS, _MAX_IDLE_SECONDS)
         return httpx.Client(**self._settings)
 
     async def _asend(self, send: Send) -> Reply | Lost:
-        loop = asyncio.get_running_loop()
-        if loop not in self._async_pools:
-            self._async_pools[loop] = (httpx.AsyncClient(**self._settings), keeper := self._close_with(loop))
+        key = asyncio.get_running_loop(), send.held_for > 0
+        if key not in self._async_pools:
+            self._async_pools[key] = (httpx.AsyncClient(**self._settings), keeper := self._close_with_loop(key))
             await anext(keeper)
-        pool, _ = self._async_pools[loop]
+        pool, _ = self._async_pools[key]
         try:
             return self._reply(await pool.request(send.method, send.path, **self._arguments(send)))
         except httpx.HTTPError as problem:
             return self._lost(problem)
 
-    async def _close_with(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[None, None]:
+    async def _close_with_loop(self, key: _LoopKey) -> AsyncGenerator[None, None]:
         """A loop closes its suspended generators as it shuts down, and offers no other hook for that moment."""
         try:
             yield
         finally:
-            pool, _ = self._async_pools.pop(loop)
+            pool, _ = self._async_pools.pop(key)
             await pool.aclose()
 
     @functools.cached_property
