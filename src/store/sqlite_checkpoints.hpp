@@ -20,7 +20,10 @@ class Checkpoints {
  private:
   static constexpr int pages_between = 8192;
 
+  SqliteConnection& guard();
+
   std::function<std::unique_ptr<SqliteConnection>()> connect_;
+  std::unique_ptr<SqliteConnection> guard_;  // The copier's while it runs, and then the writer's.
   int pages_copied_ = 0;
   std::atomic<bool> bulk_is_copied_ = false;
   std::jthread copier_;

@@ -139,9 +139,14 @@ void SqliteConnection::checkpoint_on_demand() {
   sqlite3_wal_hook(handle_.get(), note_size, &pages_in_log_);
 }
 
-int SqliteConnection::checkpoint() {
+// Before 3.51.3, SQLite loses a commit that starts the log again just as a checkpoint begins: its "WAL-reset bug". An
+// open snapshot rules that out, for every process. It keeps the log from starting again or, where the log is already
+// copied whole, keeps the checkpoint from doing anything.
+int SqliteConnection::checkpoint(SqliteConnection& guard) {
   int copied = 0;
-  sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_PASSIVE, nullptr, &copied);
+  guard.each("PRAGMA schema_version", {}, [&](const Row& /*read_in_the_snapshot*/) {
+    sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_PASSIVE, nullptr, &copied);
+  });
   return copied;
 }
 

@@ -38,7 +38,8 @@ class SqliteConnection final : public Transaction {
   // As of this connection's last commit.
   [[nodiscard]] int pages_in_log() const { return pages_in_log_; }
   // Copies what it can without waiting for anybody, and returns how many of the log's pages are now copied.
-  int checkpoint();
+  // `guard` is another connection to the same file, with no transaction open.
+  int checkpoint(SqliteConnection& guard);
   // A checkpoint does this itself only if no commit came meanwhile.
   void sync_database_file();
   // Does nothing where no transaction is open, as after some failures.
