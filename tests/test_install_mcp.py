@@ -1,6 +1,7 @@
 """`sayso mcp install` and `uninstall`, in a temporary home."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -130,6 +131,32 @@ def test_a_server_that_cannot_be_moved_is_named(ann):
     assert 'did you mean "browser"' in ann.run("mcp", "install", "cursor", "--server", "browsr", "--yes").stderr
     ann.install("mcp", "cursor", "--server", "browser")
     assert "url" not in json.loads(config.read_text())["mcpServers"]["browser"]
+
+
+@pytest.mark.parametrize(
+    ("command", "preset"),
+    [
+        ("docker run -i mcp/filesystem /projects", "preset:filesystem"),
+        ("node /app/node_modules/.bin/mcp-server-memory", "preset:memory"),
+        ("/usr/local/bin/github-mcp-server stdio", "preset:github"),
+        ("uvx mcp-server-git --repository /home/ann/src/github-mcp-server", None),
+        ("uvx mcp-server-git --repository src/github-mcp-server", None),
+    ],
+)
+def test_a_preset_goes_by_the_server_and_not_by_its_folders(ann, command, preset):
+    program, *args = command.split()
+    ann.write(CONFIGS["cursor"], {"mcpServers": {"some": {"command": program, "args": args}}})
+    plan = ann.ok("mcp", "install", "cursor", "--presets", "--dry-run")
+    assert set(re.findall(r"preset:\w+", plan)) == ({preset} if preset else set())
+    assert ("None of these servers has a preset" in plan) == (preset is None)
+
+
+def test_the_filesystem_preset_comes_with_a_warning_for_gemini(ann):
+    ann.write(CONFIGS["cursor"], {"mcpServers": {"files": {"command": "mcp-server-filesystem"}}})
+    assert "preset:filesystem" in ann.ok("mcp", "install", "cursor", "--dry-run")
+    assert "Gemini" not in ann.ok("mcp", "install", "cursor", "--presets", "--dry-run")
+    ann.install("hook", "gemini")
+    assert "without: [write_file]" in " ".join(ann.install("mcp", "cursor", "--presets").split())
 
 
 def test_presets_are_named_and_added_only_on_request(ann):

@@ -217,6 +217,13 @@ def test_a_taken_address_is_an_error_that_names_it(gate):
     assert f"127.0.0.1:{gate.port}" in done.stderr
 
 
+def test_a_data_folder_that_cannot_be_made_leaves_the_gate_unavailable(gate, tmp_path):
+    (tmp_path / "a-file").touch()
+    done = gate.run("serve", "--data", tmp_path / "a-file/data")
+    assert done.returncode == 4
+    assert "a-file" in done.stderr
+
+
 def test_links_use_the_public_url_and_never_the_host_header(start_gate):
     gate = start_gate(flags=["--public-url", "https://sayso.example/"])
     request = gate.send("POST", "/v1/requests", "bot", transfer(), {"Host": "elsewhere.example"})

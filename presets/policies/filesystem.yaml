@@ -41,9 +41,9 @@ tools:
   "*__write_file": *write_file
 
 rules:
-  # This goes by the name as written: it does not follow links. Give the server only the folders that it needs.
+  # These go by the name as written: they do not follow links. Give the server only the folders that it needs.
   - name: filesystem-credentials
-    tools:
+    tools: &readers
       - read_file
       - "*__read_file"
       - read_text_file
@@ -58,10 +58,20 @@ rules:
         path.matches(r'(?i)\.(pem|key|p12|pfx)[/\\.]*$'))
     effect: confirm
     reason: This file usually holds credentials, which the model would then have.
+  - name: filesystem-sayso
+    tools: *readers
+    when: >-
+      ((has(args.path) ? [args.path] : []) + (has(args.paths) ? args.paths : [])).exists(path,
+        path.matches(r'(?is)(^|/)\.(config|local)/(.*/)?sayso(/|$)'))
+    effect: deny
+    reason: An agent may not read Sayso's tokens, keys or store.
 
 examples:
   - {tool: read_text_file, args: {path: /work/notes.txt}, expect: allow}
   - {tool: docs__read_multiple_files, args: {paths: [/work/a.txt, /work/environment.md]}, expect: allow}
   - {tool: read_text_file, args: {path: /work/.env}, expect: confirm}
   - {tool: docs__read_multiple_files, args: {paths: [/work/a.txt, /home/ann/.ssh/id_ed25519]}, expect: confirm}
+  - {tool: read_text_file, args: {path: ~/.config/sayso/login.json}, expect: deny}
+  - {tool: read_media_file, args: {path: /home/ann/.local/state/./sayso/backups/1}, expect: deny}
+  - {tool: read_text_file, args: {path: /home/ann/src/sayso/README.md}, expect: allow}
   - {tool: write_file, args: {path: /work/notes.txt, content: hello}, expect: confirm}

@@ -129,6 +129,20 @@ Result<> install_hook(const Console& console, const GateChoice& choice, const In
            .prose()});
 }
 
+std::optional<std::string> remark_on_presets(const std::vector<std::string>& presets, const InstallFlags& flags,
+                                             const install::Home& home) {
+  if (presets.empty()) return flags.presets ? std::optional("None of these servers has a preset.") : std::nullopt;
+  if (!flags.presets) {
+    return fmt::format("Give --presets to include {}, so that reads pass unasked.", fmt::join(presets, " and "));
+  }
+  if (std::error_code absent;
+      std::ranges::count(presets, "preset:filesystem") > 0 && exists(home.agent_file("gemini"), absent)) {
+    return "Gemini CLI has a `write_file` too, which will now ask each time. To spare it, include "
+           "`{from: preset:filesystem, without: [write_file]}` instead.";
+  }
+  return std::nullopt;
+}
+
 Result<> install_gateway(const Console& console, const GateChoice& choice, const InstallFlags& flags) {
   const install::McpClient client = install::mcp_clients.parse(flags.target).value();
   const install::Home home = SAYSO_TRY(install::Home::find());
@@ -144,14 +158,11 @@ Result<> install_gateway(const Console& console, const GateChoice& choice, const
   const std::vector<std::string> presets = SAYSO_TRY(presets_for(client, file, move, home));
   install::Plan enrolment =
       SAYSO_TRY(gate.plan(agent, token_file, TokenForm::alone, flags.presets ? presets : std::vector<std::string>()));
-  const std::string offer =
-      presets.empty() || flags.presets
-          ? ""
-          : fmt::format("run this again with --presets to include {}, or ", fmt::join(presets, " and "));
+  if (auto remark = remark_on_presets(presets, flags, home)) gateway.warnings.push_back(*std::move(remark));
   return finish_install(console, flags, gate, std::move(enrolment), std::move(gateway),
                         {Line(fmt::format("Installed. Restart {}. A tool that the policy does not list asks every "
-                                          "time: {}draft a policy with `sayso policy init`. `{}` undoes this.",
-                                          flags.target, offer, undo_command("mcp", flags)))
+                                          "time: draft a policy with `sayso policy init`. `{}` puts the servers back.",
+                                          flags.target, undo_command("mcp", flags)))
                              .prose()});
 }
 
@@ -194,7 +205,7 @@ Result<> examine_hooks(const Console& console, const InstallFlags& flags) {
     }
   }
   if (checks.empty()) {
-    return invalid("no hook is installed",
+    return invalid("no hook is installed, and only hooks are checked",
                    "run `sayso hook install " + (flags.target.empty() ? "HOST" : flags.target) + "`");
   }
   SAYSO_TRY(console.report(json::Object{{"checks", std::move(checks)}}, lines));

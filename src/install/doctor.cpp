@@ -72,7 +72,7 @@ Result<> check_denial(Host host, const std::string& command, const Home& home) {
     const bool is_withdrawn = withdraw_request(reason, home.agent_file(hosts.of(host))).has_value();
     return invalid("the policy asks a person about it, and should deny it",
                    fmt::format("add `include: [preset:coding]` to the policy{}",
-                               is_withdrawn ? "" : ", and reject the request of the session sayso-doctor"));
+                               is_withdrawn ? "" : ", and reject its request with `sayso review`"));
   }
   reason.erase(reason.find_last_not_of(".\n") + 1);
   return invalid("it was blocked, but not by the policy: " + visible(shortened(reason, 500)),

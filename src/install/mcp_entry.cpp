@@ -63,20 +63,25 @@ std::optional<std::string> obstacle_to_moving(const json::Value& entry, bool nam
 std::optional<std::string> preset_for(const json::Value& entry) {
   // The package, image, program or address of each server that has one.
   static constexpr std::pair<const char*, const char*> known[] = {
-      {"@modelcontextprotocol/server-filesystem|mcp-server-filesystem", "filesystem"},
+      {"@modelcontextprotocol/server-filesystem|mcp-server-filesystem|mcp/filesystem", "filesystem"},
       {R"(github-mcp-server|https://api\.githubcopilot\.com/mcp\b.*)", "github"},
       {"kubernetes-mcp-server", "kubernetes"},
-      {"@modelcontextprotocol/server-memory|mcp-server-memory", "memory"},
-      {"@notionhq/notion-mcp-server", "notion"},
+      {"@modelcontextprotocol/server-memory|mcp-server-memory|mcp/memory", "memory"},
+      {"@notionhq/notion-mcp-server|mcp/notion", "notion"},
       {"@playwright/mcp", "playwright"},
-      {"@modelcontextprotocol/server-slack|mcp-server-slack", "slack"}};
-  json::Array words = entry["args"].if_array() ? entry["args"].as_array() : json::Array();
-  words.insert(words.begin(), {entry["command"], entry["url"]});
-  for (const json::Value& word : words) {
+      {"@modelcontextprotocol/server-slack|mcp-server-slack|mcp/slack", "slack"}};
+  const auto named_by = [](const json::Value& word, std::string_view before) -> std::optional<std::string> {
     for (const auto& [names, preset] : known) {
-      if (word.if_string() && RE2::FullMatch(word.as_string(), fmt::format("(.*/)?({})([@:].*)?", names)))
+      if (word.if_string() && RE2::FullMatch(word.as_string(), fmt::format("({})?({})([@:].*)?", before, names)))
         return fmt::format("preset:{}", preset);
     }
+    return std::nullopt;
+  };
+  if (auto preset = named_by(entry["command"].is_null() ? entry["url"] : entry["command"], ".*/")) return preset;
+  // Any other path among the arguments may be a folder that some other server works on.
+  constexpr std::string_view registry_or_package_folder = R"([\w-]+(\.[\w-]+)+/(.*/)?|.*/node_modules/(\.bin/)?)";
+  for (const json::Value& word : elements_of(entry["args"])) {
+    if (auto preset = named_by(word, registry_or_package_folder)) return preset;
   }
   return std::nullopt;
 }

@@ -67,7 +67,7 @@ class ArgumentReader {
     }
     if (found_any) return;
     report_.add_opaque(
-        "the call", fmt::format("it has none of the arguments that the policy inspects ({})", fmt::join(sought, ", ")));
+        "the call", fmt::format("it has none of the arguments that the policy inspects: {}", fmt::join(sought, ", ")));
   }
 
  private:

@@ -18,7 +18,6 @@ constexpr std::string_view openers = "([{<\"'`*";
 constexpr std::string_view closers = ")]}>\"'`*.,;:!?";
 constexpr auto nowhere = std::string_view::npos;
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 std::string_view without_closers(std::string_view text) { return text.substr(0, text.find_last_not_of(closers) + 1); }

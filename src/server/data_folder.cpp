@@ -5,7 +5,6 @@
 #include "audit/checkpoint.hpp"
 #include "audit/receipt.hpp"
 #include "base/text.hpp"
-#include "files/files.hpp"
 #include "gate/keys.hpp"
 #include "identity/key_files.hpp"
 
@@ -44,7 +43,7 @@ Result<DataFolder> DataFolder::open(const Place& place, MissingStore missing, ga
                 fmt::format("the database is empty, and {} holds a store", visible(place.data.string())),
                 "move that store with `sayso migrate`; to start a new gate, use an empty folder");
   }
-  if (place.database) SAYSO_TRY(has_keys ? check_keys_were_given(place) : make_private_folders(place.data));
+  if (place.database) SAYSO_TRY(has_keys ? check_keys_were_given(place) : make_data_folder(place.data));
 
   settings.random_bytes = random_bytes;
   settings.vault_key =

@@ -11,6 +11,12 @@
 
 namespace sayso::server {
 
+Result<> make_data_folder(const std::filesystem::path& folder) {
+  Result<> made = make_private_folders(folder);
+  if (!made) made.error().code = Code::unavailable;
+  return made;
+}
+
 bool Place::has_file(std::string_view name) const {
   std::error_code problem;
   return exists(data / name, problem) || problem;
@@ -24,7 +30,7 @@ Result<std::unique_ptr<store::Database>> open_store(const Place& place, MissingS
     return store::open_postgres({.url = *place.database, .connections = place.connections, .may_create = may_create});
 
   if (may_create) {
-    SAYSO_TRY(make_private_folders(place.data));
+    SAYSO_TRY(make_data_folder(place.data));
   } else if (!place.has_file(store_file_name)) {
     return fail(Code::not_found, fmt::format("there is no store in {}", visible(place.data.string())),
                 "give the --data, and any --database, that `sayso serve` uses");

@@ -24,6 +24,9 @@ struct Place {
   [[nodiscard]] bool has_file(std::string_view name) const;
 };
 
+// For the store or its keys, so a failure counts as the gate's being unavailable.
+[[nodiscard]] Result<> make_data_folder(const std::filesystem::path& folder);
+
 enum class MissingStore { refuse, create };
 
 [[nodiscard]] Result<std::unique_ptr<store::Database>> open_store(const Place& place, MissingStore missing);

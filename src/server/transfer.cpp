@@ -92,9 +92,9 @@ Result<Transferred> restore(const fs::path& backup, const Place& place) {
   };
   if (std::error_code absent; !fs::exists(backup / store_file_name, absent)) return not_a_backup();
   // Opening a store may migrate it, and the backup must stay as it is.
-  SAYSO_TRY(make_private_folders(place.data));
+  SAYSO_TRY(make_data_folder(place.data));
   const DraftFolder draft(place.data / "restore");
-  SAYSO_TRY(make_private_folders(draft.path()));
+  SAYSO_TRY(make_data_folder(draft.path()));
   const fs::path copy = draft.path() / store_file_name;
   std::error_code problem;
   if (fs::copy_file(backup / store_file_name, copy, problem)) fs::permissions(copy, fs::perms::owner_all, problem);

@@ -7,7 +7,6 @@
 #include "audit/checkpoint.hpp"
 #include "audit/receipt.hpp"
 #include "base/text.hpp"
-#include "files/files.hpp"
 #include "gate/keys.hpp"
 #include "gate/retention.hpp"
 #include "gate/sequencing.hpp"
@@ -47,7 +46,7 @@ Result<> rotate_keys(const Place& place, std::span<const store::KeyPurpose> purp
                       purpose == store::KeyPurpose::audit ? audit::verifier_key(key) : audit::receipt_key_text(key));
         return {};
       }));
-      return make_private_folders(place.data);
+      return make_data_folder(place.data);
     };
     SAYSO_TRY(identity::replace_key(place.data / fmt::format("{}.key", store::key_purposes.of(purpose)), record));
   }

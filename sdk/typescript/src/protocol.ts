@@ -182,7 +182,8 @@ async function approvedVersion<A>(client: Client, proposal: Proposal<A>, request
     // Left open, the request would answer every repeat of this call with the same edit.
     const cancelled = await post(client, `${pathOf(request.id)}/cancel`, {}).catch(() => request);
     // The model reads the reason, and a validator's words may quote a value that was masked from it.
-    const reason = proposal.masked ? "it does not fit the tool's parameters" : errors.messageOf(cause);
+    const hasMaskedValues = proposal.masked !== undefined || request.masked === true;
+    const reason = hasMaskedValues ? "it does not fit the tool's parameters" : errors.messageOf(cause);
     throw new errors.InvalidEdit(reason, cancelled, { cause });
   }
 }

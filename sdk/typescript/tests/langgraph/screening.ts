@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { after, before, describe } from "node:test";
 import { tool } from "@langchain/core/tools";
 import { z } from "zod";
+import { mask } from "../../src/index.ts";
 import { guard, resume, screeningMiddleware } from "../../src/langgraph/index.ts";
 import { ScriptedModel, told } from "../graph-support.ts";
 import { INJECTION, POLICY, SCREENING } from "../support.ts";
@@ -55,6 +56,17 @@ describe("under a policy with screening", () => {
     await resume(graph, config);
     assert.deepEqual(sent, ["cy@example.org"]);
     assert.match(read().at(-1)!, /instead: {"to":"<EMAIL_2>"}\n\nsent to <EMAIL_2>$/);
+  });
+
+  threadTest("the refusal of an edit quotes no masked value, also with no middleware", async ({ config }) => {
+    const schema = z.object({ to: z.email(), subject: z.string() }).superRefine(({ to, subject }, check) => {
+      if (subject !== "Hi") check.addIssue(`${to} takes no other subject`);
+    });
+    const tools = guard([tool(() => assert.fail("it ran"), { name: "send_email", schema })]);
+    const graph = agent(tools, [send({ to: "<EMAIL_1>", subject: "Hi" })]);
+    const messages = await mask(ASK.messages, { session: config.configurable.thread_id });
+    await editTo(graph.invoke({ messages }, config), { to: "ann@example.org", subject: "Yo" });
+    assert.match(told(await resume(graph, config))[0]!, /^send_email did not run.*does not fit the tool's parameters/);
   });
 
   threadTest("a placeholder in a field that may not have it is refused", async ({ config }) => {
