@@ -55,8 +55,7 @@ void end_stalled_writes(PostgresConnection& connection) try {
       "pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND classid = 7797 AND objsubid = 2 AND granted)",
       std::array{Param((connection.patience() * 2).count())});
   connection.sync();
-} catch (
-    const StoreFailure&) {  // NOLINT(bugprone-empty-catch): the caller reports the lock, and the next one tries again.
+} catch (const StoreFailure&) {  // NOLINT(bugprone-empty-catch): the caller reports the lock; the next tries again.
 }
 
 PostgresTransaction::PostgresTransaction(PostgresConnection& connection) : connection_(connection) {
