@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 
 from harness import PATIENCE_SECONDS, Reply, at_once, call, eventually, nonce, transfer
+from stores import only_on_sqlite
 
 MAX_BODY_BYTES = 8 << 20
 
@@ -217,6 +218,7 @@ def test_a_taken_address_is_an_error_that_names_it(gate):
     assert f"127.0.0.1:{gate.port}" in done.stderr
 
 
+@only_on_sqlite
 def test_a_data_folder_that_cannot_be_made_leaves_the_gate_unavailable(gate, tmp_path):
     (tmp_path / "a-file").touch()
     done = gate.run("serve", "--data", tmp_path / "a-file/data")
