@@ -6,6 +6,7 @@
 #include <cctype>
 #include <optional>
 
+#include "base/ascii.hpp"
 #include "base/crypto.hpp"
 #include "json/canonical.hpp"
 
@@ -67,10 +68,6 @@ Faulty<void> check_mirrors(const net::Pairs& expected, const HeaderReader& heade
   return {};
 }
 
-bool is_header_name(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](char byte) {
-    return std::isalnum(static_cast<unsigned char>(byte)) != 0 || std::string_view("!#$%&'*+-.^_`|~").contains(byte);
-  });
-}
+bool is_header_name(std::string_view name) { return is_word(name, "!#$%&'*+-.^_`|~"); }
 
 }  // namespace sayso::mcp

@@ -8,6 +8,7 @@
 #include <cctype>
 #include <utility>
 
+#include "base/ascii.hpp"
 #include "base/text.hpp"
 #include "files/files.hpp"
 #include "json/canonical.hpp"
@@ -28,11 +29,10 @@ constexpr std::array<std::string_view, 14> launchers{"bun",  "bunx",   "deno",  
 // By its shape, so that a person's or another agent's is known too.
 bool holds_token(std::string_view text) {
   constexpr std::size_t secret_letters = 43;
-  const auto is_letter = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '-' || byte == '_'; };
   for (const std::string_view start : {"sayso_agent_", "sayso_person_", "sayso_session_", "sayso_link_"}) {
     for (std::size_t at = text.find(start); at != std::string_view::npos; at = text.find(start, at + 1)) {
       const std::string_view secret = text.substr(at + start.size(), secret_letters);
-      if (secret.size() == secret_letters && std::ranges::all_of(secret, is_letter)) return true;
+      if (secret.size() == secret_letters && is_word(secret, "-_")) return true;
     }
   }
   return false;
@@ -244,8 +244,7 @@ ServerSettings server_of_command(std::vector<std::string> words) {
 std::string server_name(std::string_view wanted) {
   std::string name;
   for (const char byte : wanted) {
-    const bool is_kept =
-        std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '.' || (byte == '_' && !name.ends_with('_'));
+    const bool is_kept = is_alnum(byte) || byte == '.' || (byte == '_' && !name.ends_with('_'));
     name += is_kept ? byte : '-';
   }
   if (name.ends_with('_')) name.back() = '-';

@@ -9,9 +9,7 @@ namespace {
 constexpr std::string_view bracketed = ".:@{\\[";
 
 // Any script's, as far as one byte tells.
-bool is_letter(char byte) {
-  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || static_cast<unsigned char>(byte) >= 0x80;
-}
+bool is_letter(char byte) { return sayso::is_letter(byte) || static_cast<unsigned char>(byte) >= 0x80; }
 
 // A place in the text, beyond whose ends lie spaces.
 struct Place {
